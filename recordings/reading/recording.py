@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gazecue.engine.headset import Headset
-from gazecue.engine.samples import Batch
+from gazecue.engine.samples import Batch, Rows
 from gazecue.engine.session.start import SessionStart
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.plausibility import Finding
@@ -20,6 +20,21 @@ class RecordedHeadset:
     # Only in gazecue's own recordings:
     start: SessionStart | None = None  # how the live subject session began
     end: float | None = None  # and when it ended
+
+    @property
+    def outline(self) -> Batch:
+        """Each sample's `due`, and the messages but for most poses of objects and the rig."""
+        return self.batch
+
+    def gaze_between(self, start: float, end: float) -> Rows:
+        """The gaze that is due from `start` until before `end`."""
+        gaze = self.batch.gaze
+        return gaze[slice(*gaze["due"].searchsorted([start, end]))]
+
+    def scene_only(self) -> "RecordedHeadset":
+        """With all its messages, but no head and only the first gaze."""
+        batch = Batch(self.batch.gaze[:1], scene=self.batch.scene)
+        return RecordedHeadset(self.headset, batch, self.start, self.end)
 
 
 @dataclass
