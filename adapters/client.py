@@ -28,7 +28,7 @@ from gazecue.engine.messages import (
     TrialEnd,
     TrialStart,
 )
-from gazecue.engine.session.wearer import is_stand_in
+from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.engine.wire import DEFAULT_ENDPOINT
 
 __all__ = [

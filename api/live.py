@@ -24,7 +24,7 @@ from gazecue.recordings.formats import model_file
 from gazecue.recordings.formats.scene_model import with_scene_file
 from gazecue.recordings.formats.settings_file import read_user_settings
 from gazecue.recordings.record.disk_queue import refuse_existing
-from gazecue.recordings.record.folders import StoredWearers, default_folder
+from gazecue.recordings.record.folders import StoredSubjects, default_folder
 from gazecue.recordings.record.run_files import RunFiles, TryAgain, check_folder
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ class LiveEngine:
         from gazecue.adapters.lsl.outlets import EventOutlets
         from gazecue.adapters.lsl.transport import LslTransport
         from gazecue.adapters.websocket.transport import WebSocketTransport
-        from gazecue.engine.live.app_runs import WearerMemory
+        from gazecue.engine.live.app_runs import SubjectMemory
         from gazecue.engine.live.headset import LiveContext
         from gazecue.engine.live.headsets import LiveHeadsets, Transport
         from gazecue.recordings.record.recorder import Recorder
@@ -163,19 +163,19 @@ class LiveEngine:
                 websocket = WebSocketTransport(self._access, settings, now, self._lsl_out)
                 stack.callback(websocket.close)
                 transports, self.url = [*transports, websocket], websocket.url
-            recorder, on_samples, wearers = None, None, WearerMemory()
+            recorder, on_samples, memory = None, None, SubjectMemory()
             if settings.density.clouds:
                 density = stack.enter_context(self._density_maps())
                 on_samples = density.on_samples
                 jobs.append(lambda: _report_density(density, sinks))
             if path:
                 recorder = Recorder(path, not self._is_one_file, settings, now)
-                wearers = StoredWearers(path.parent if self._is_one_file else path)
+                memory = StoredSubjects(path.parent if self._is_one_file else path)
                 jobs.append(recorder.keep_flushing)
             stack.callback(self._files.close, recorder, try_again or self._try_again)
             outlets = EventOutlets if self._lsl_out else None
             context = LiveContext(
-                settings, self._group, now, sinks, recorder, on_samples, outlets, wearers
+                settings, self._group, now, sinks, recorder, on_samples, outlets, memory
             )
             headsets = LiveHeadsets(context, transports)
             yield lambda: run_together(serve(headsets, sinks), *(job() for job in jobs))

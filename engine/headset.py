@@ -33,18 +33,18 @@ class AppRestarted(Message, tag="restarted", frozen=True):
     """The app has started again, so its next object begins a new scene."""
 
 
-class WearerUnknown(Message, tag="wearer_unknown", frozen=True):
+class SubjectUnknown(Message, tag="wearer_unknown", frozen=True):
     """The app's run is over, so whoever it named may have left."""
 
 
 class Recalled(Message, tag="recalled", frozen=True):
-    """This headset's app has named wearers before: this one, if it is still the same run."""
+    """This headset's app has named subjects before: this one, if it is still the same run."""
 
     id: str | None
     attributes: Attributes = msgspec.field(default_factory=dict)
 
 
-class NextWearer(Message, tag="next_wearer", frozen=True):
+class NextSubject(Message, tag="next_wearer", frozen=True):
     """A new subject session begins. With `same_file`, the last had no gaze and was nobody's."""
 
     id: str
@@ -74,9 +74,9 @@ OwnMessage = (
     HeadsetUpdate
     | AppGone
     | AppRestarted
-    | WearerUnknown
+    | SubjectUnknown
     | Recalled
-    | NextWearer
+    | NextSubject
     | Named
     | TooLate
     | Remove  # only version 1 inserted removals

@@ -19,7 +19,7 @@ from gazecue.recordings.reading.checks import checked
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 from gazecue.recordings.reading.stamps import Timeline, align, scene_times, timeline_of
 from gazecue.recordings.reading.streams import Inputs, read_file, sort_inputs
-from gazecue.recordings.reading.wearers import as_heard
+from gazecue.recordings.reading.subjects import as_heard
 
 # How far from all gaze a stream may lie. An app may send its scene long before.
 _APART_S = {"head": 10.0, "scene": 3600.0}

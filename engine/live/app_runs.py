@@ -7,7 +7,7 @@ import msgspec
 
 from gazecue.engine.events import Fault
 from gazecue.engine.fields import Role
-from gazecue.engine.headset import AppGone, AppRestarted, Recalled, WearerUnknown
+from gazecue.engine.headset import AppGone, AppRestarted, Recalled, SubjectUnknown
 from gazecue.engine.live.sequencer import Sequencer
 from gazecue.engine.messages import Attributes
 from gazecue.engine.streams.input_stream import InputStream
@@ -17,25 +17,25 @@ HANDOVER_S = 5.0  # and its next run's replace them within this
 REMINDER_S = 60.0
 
 
-class LastWearer(msgspec.Struct, frozen=True):
-    """Who wore a headset whose app names its wearers."""
+class LastSubject(msgspec.Struct, frozen=True):
+    """Who wore a headset whose app names its subjects."""
 
     scene_uid: str  # which lasts as long as that run of the app
     id: str | None
     attributes: Attributes = {}
 
 
-class WearerMemory:
-    """Each headset's last wearer, by its id. It outlasts a live headset that has been absent."""
+class SubjectMemory:
+    """Each headset's last subject, by its id. It outlasts a live headset that has been absent."""
 
     def __init__(self) -> None:
-        self._known: dict[str, LastWearer] = {}
+        self._known: dict[str, LastSubject] = {}
 
-    def get(self, headset: str, scene_uid: str) -> LastWearer | None:
+    def get(self, headset: str, scene_uid: str) -> LastSubject | None:
         return self._known.get(headset)
 
-    def put(self, headset: str, wearer: LastWearer) -> None:
-        self._known[headset] = wearer
+    def put(self, headset: str, subject: LastSubject) -> None:
+        self._known[headset] = subject
 
 
 class AppRuns:
@@ -46,7 +46,7 @@ class AppRuns:
         headset_id: str,
         streams: dict[Role, InputStream],
         sequencer: Sequencer,
-        memory: WearerMemory,
+        memory: SubjectMemory,
         now: Callable[[], float],
     ) -> None:
         self._id, self._streams, self._sequencer = headset_id, streams, sequencer
@@ -54,10 +54,10 @@ class AppRuns:
         self._scene: InputStream | None = None  # while it lives
         self._uid: str | None = None
         self._replaced: dict[Role, tuple[InputStream, float]] = {}  # and when
-        self._gone_at: float | None = None  # until it is back, or its wearer is in doubt
+        self._gone_at: float | None = None  # until it is back, or its subject is in doubt
         self._went = -math.inf  # when that was noticed
         self._gaze_since = math.inf  # when the first gaze arrived after it went
-        self._last: LastWearer | None = None
+        self._last: LastSubject | None = None
         self._remind_at = -math.inf
 
     def note_stream(self, stream: InputStream, before: InputStream | None) -> None:
@@ -97,16 +97,18 @@ class AppRuns:
             self.remember()
 
     def remember(self) -> None:
-        wearer = self._sequencer.wearer
-        if wearer.source == "streams" or self._uid is None or self._sequencer.has_own_messages:
+        subject = self._sequencer.subject
+        if subject.source == "streams" or self._uid is None or self._sequencer.has_own_messages:
             return
-        last = LastWearer(self._uid, None if wearer.is_unnamed else wearer.id, wearer.attributes)
+        last = LastSubject(
+            self._uid, None if subject.is_unnamed else subject.id, subject.attributes
+        )
         if last != self._last or self._now() > self._remind_at:
             self._memory.put(self._id, last)
             self._last, self._remind_at = last, self._now() + REMINDER_S
 
     def faults(self) -> list[Fault]:
-        source = self._sequencer.wearer.source
+        source = self._sequencer.subject.source
         if source == "unknown":
             text = (
                 "The app has not said who wears this headset now; gaze is kept for whom it names."
@@ -120,7 +122,7 @@ class AppRuns:
     def _doubt(self) -> None:
         if self._gone_at is not None:
             ended = self._ended_at()
-            self._sequencer.insert(WearerUnknown(), self._gone_at if ended is None else ended)
+            self._sequencer.insert(SubjectUnknown(), self._gone_at if ended is None else ended)
             self._gone_at = None
 
     def _has_new_gaze(self) -> bool:

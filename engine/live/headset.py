@@ -12,7 +12,7 @@ from gazecue.engine.events import Event
 from gazecue.engine.fields import Role
 from gazecue.engine.geometry.mesh_text import is_mesh_text
 from gazecue.engine.headset import Headset, HeadsetUpdate
-from gazecue.engine.live.app_runs import AppRuns, WearerMemory
+from gazecue.engine.live.app_runs import AppRuns, SubjectMemory
 from gazecue.engine.live.health import LiveHealth
 from gazecue.engine.live.hint_path import Hint, HintPath
 from gazecue.engine.live.mesh_reader import MeshReader
@@ -47,7 +47,7 @@ class LiveContext:
     recorder: SessionRecorder | None = None
     on_samples: Callable[[SubjectSamples], None] | None = None
     sink_for: Callable[[Headset], Sink] | None = None  # makes one for a single headset's events
-    wearers: WearerMemory = field(default_factory=WearerMemory)
+    memory: SubjectMemory = field(default_factory=SubjectMemory)
 
 
 class LiveHeadset:
@@ -78,7 +78,7 @@ class LiveHeadset:
         self._meshes = MeshReader(wake)
         self._sequencer = Sequencer(headset.subject)
         self._app_runs = AppRuns(
-            headset.subject, self.streams, self._sequencer, context.wearers, context.now
+            headset.subject, self.streams, self._sequencer, context.memory, context.now
         )
         self._health = LiveHealth(self.streams, self._sequencer, context.now)
         self._check = LiveCheck(self.streams, self._health.note_error)

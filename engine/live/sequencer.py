@@ -9,8 +9,8 @@ from gazecue.engine.headset import OwnMessage, Repeated
 from gazecue.engine.live.flood import MOST_AT_ONCE, Flood
 from gazecue.engine.messages import Message
 from gazecue.engine.samples import GAP_S, Stamped
+from gazecue.engine.session.current_subject import NAMING, CurrentSubject
 from gazecue.engine.session.message_order import MessageOrder
-from gazecue.engine.session.wearer import NAMING, Wearer
 from gazecue.engine.streams.input_stream import ReceivedBatch, Sample
 from gazecue.engine.wire import read_message
 
@@ -35,7 +35,7 @@ class Sequencer:
         self.head: deque[Sample] = deque()
         self.scene: deque[Sample] = deque()
         self.unread: deque[Sample] = deque()  # of streams that are only recorded
-        self.wearer = Wearer(headset_id, self._first_gaze)
+        self.subject = CurrentSubject(headset_id, self._first_gaze)
         self.flood = Flood(self.scene)
         self.lag_s = GONE_LAG_S
         self.until = -math.inf  # how far input has been released. Late gaze takes it back.
@@ -49,7 +49,7 @@ class Sequencer:
 
     @property
     def has_own_messages(self) -> bool:
-        """Whether any wait, so that the wearer may yet change."""
+        """Whether any wait, so that the subject may yet change."""
         return self._own_waiting > 0
 
     def insert(self, message: OwnMessage, time: float | None = None) -> None:
@@ -88,7 +88,7 @@ class Sequencer:
         if not everything:
             until = min(until, max(floor, limit))
         is_first, self.until = self.until == -math.inf, until
-        self.wearer.listening_since = min(self.wearer.listening_since, now)
+        self.subject.listening_since = min(self.subject.listening_since, now)
         gaze, head = self._take_gaze(floor), self._take_head(floor)
         batch = ReceivedBatch(
             gaze, head, *self._take_scene(floor, is_first), self._take(self.unread)
@@ -169,7 +169,7 @@ class Sequencer:
             else:
                 is_sorted = False
             if type(message) in NAMING:
-                *changes, message = self.wearer.hear(due, message)
+                *changes, message = self.subject.hear(due, message)
                 texts += [Sample(None, each, due, 0.0, False, due, due) for each in changes]
                 scene += [Stamped(due, each) for each in changes]
             texts.append(sample)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gazecue.engine.events import Event, Quality, SubjectEnd, SubjectStart
 from gazecue.engine.gaze.rays import empty_rays
 from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY, Axes
-from gazecue.engine.headset import AppRestarted, Headset, HeadsetUpdate, Named, NextWearer
+from gazecue.engine.headset import AppRestarted, Headset, HeadsetUpdate, Named, NextSubject
 from gazecue.engine.messages import Mesh, Message, NewSubject, Refused, Remove, Rig, SceneObject
 from gazecue.engine.model.classifier import FirstLookClassifier
 from gazecue.engine.model.group import GroupModel
@@ -109,11 +109,11 @@ class HeadsetSession:
             return self._app_restarted
         if type(message) is NewSubject:
             return message.id != self.headset.subject
-        return type(message) in (HeadsetUpdate, AppRestarted, NextWearer, Named)
+        return type(message) in (HeadsetUpdate, AppRestarted, NextSubject, Named)
 
     def _handle(self, due: float, message: Message) -> None:
         match message:
-            case NewSubject() | NextWearer():
+            case NewSubject() | NextSubject():
                 self._change_subject(due, message)
             case Named():
                 self._rename(due, message)
@@ -131,12 +131,12 @@ class HeadsetSession:
                 self._declare(due, [Remove(id) for id in scene.declared if id not in kept])
                 self._declare(due, [Rig((0, 0, 0))] if scene.rig else [])
 
-    def _change_subject(self, due: float, message: NewSubject | NextWearer) -> None:
+    def _change_subject(self, due: float, message: NewSubject | NextSubject) -> None:
         start, earlier = self._next_start(due, message), self.history
         if self.recorder:
             self.recorder.take_back(due)
         self._end_subject()
-        self.start(start, isinstance(message, NextWearer) and message.same_file)
+        self.start(start, isinstance(message, NextSubject) and message.same_file)
         if earlier and self.history:
             self.history.follow(earlier)
 
@@ -165,7 +165,7 @@ class HeadsetSession:
         if self._on_rename:
             self._on_rename(headset)
 
-    def _next_start(self, due: float, message: NewSubject | NextWearer) -> SessionStart:
+    def _next_start(self, due: float, message: NewSubject | NextSubject) -> SessionStart:
         headset, declared = (
             replace(self.headset, subject=message.id),
             self.subject.declarations(),

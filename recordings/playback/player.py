@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gazecue.engine.events import Event, TrialResult
-from gazecue.engine.headset import NextWearer
+from gazecue.engine.headset import NextSubject
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.samples import Batch, SubjectSamples
@@ -91,7 +91,7 @@ class Player:
         changes = {moment for player in self._players for moment in (player.start, player.end)}
         for recorded in recording.headsets if len(players) > 1 else ():
             scene = recorded.batch.scene
-            changes |= {due for due, message in scene if type(message) in (NewSubject, NextWearer)}
+            changes |= {due for due, message in scene if type(message) in (NewSubject, NextSubject)}
         self._changes = sorted(changes)
         self._next_change = 0
 

@@ -1,6 +1,6 @@
-"""Brings a recording of version 1 to its true stamps, and to today's rules for wearers.
+"""Brings a recording of version 1 to its true stamps, and to today's rules for subjects.
 
-Its engine timed late input by its arrival, and left the last wearer in place after a restart.
+Its engine timed late input by its arrival, and left the last subject in place after a restart.
 """
 
 import math
@@ -8,14 +8,14 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from gazecue.engine.headset import AppGone, Headset, HeadsetUpdate, NextWearer
+from gazecue.engine.headset import AppGone, Headset, HeadsetUpdate, NextSubject
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.samples import Stamped
-from gazecue.engine.session.wearer import is_stand_in
+from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.engine.streams.clock import JUMP_S, OLDEST_MESSAGE_S
 from gazecue.recordings.formats import journal
 from gazecue.recordings.reading.recording import RecordedHeadset
-from gazecue.recordings.reading.wearers import as_heard
+from gazecue.recordings.reading.subjects import as_heard
 
 
 def at_true_stamps(notes: list[journal.Note]) -> list[journal.Note]:
@@ -45,7 +45,7 @@ def _with_open_delay(headset: Headset) -> Headset:
     return replace(headset, eye_delay_s=headset.eye_delay_s or None)
 
 
-def decide_wearers(
+def decide_subjects(
     recorded: RecordedHeadset, ours: list[Stamped], said: list[list[Stamped]]
 ) -> None:
     """Give a session its messages: those `said` on each scene stream in turn, and `ours`."""
@@ -73,12 +73,12 @@ def name_across_sessions(sessions: list[RecordedHeadset]) -> None:
     """Give unnamed gaze at a session's end to the person with whom the next one begins."""
     for earlier, later in pairwise(sessions):
         scene, first = earlier.batch.scene, later.batch.scene[:1]
-        changes = [index for index, each in enumerate(scene) if type(each.message) is NextWearer]
+        changes = [index for index, each in enumerate(scene) if type(each.message) is NextSubject]
         is_next = first and type(first[0].message) is NewSubject and later.start
         if changes and is_next and first[0].due <= (earlier.end or -math.inf):
             due, message = scene[changes[-1]]
-            if isinstance(message, NextWearer) and is_stand_in(message.id):
-                scene[changes[-1]] = Stamped(due, NextWearer(later.headset.subject))
+            if isinstance(message, NextSubject) and is_stand_in(message.id):
+                scene[changes[-1]] = Stamped(due, NextSubject(later.headset.subject))
 
 
 def _break_before(recorded: RecordedHeadset, sent: list[Stamped], back: float) -> float:

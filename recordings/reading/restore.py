@@ -1,4 +1,4 @@
-"""Reads one of gazecue's own recordings, with the clocks and wearers that the live run found."""
+"""Reads one of gazecue's own recordings, with the clocks and subjects that the live run found."""
 
 from collections import defaultdict
 from itertools import chain, groupby
@@ -14,7 +14,7 @@ from gazecue.adapters.devices import advice
 from gazecue.adapters.devices.recognise import mapping_for, readers_of
 from gazecue.adapters.lsl.own_streams import EVENTS_TYPE
 from gazecue.engine.errors import InputError, NoGazeError
-from gazecue.engine.headset import Named, NextWearer, OwnMessage
+from gazecue.engine.headset import Named, NextSubject, OwnMessage
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.samples import NO_GAZE, NO_HEAD, Batch, Floats, Rows, Stamped
 from gazecue.engine.settings import Settings, UserSettings, settings_from
@@ -25,12 +25,12 @@ from gazecue.recordings.formats import journal
 from gazecue.recordings.formats.xdf_read import RecordedStream, XdfFile
 from gazecue.recordings.reading.first_journal import (
     at_true_stamps,
-    decide_wearers,
+    decide_subjects,
     name_across_sessions,
 )
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
+from gazecue.recordings.reading.subjects import as_heard
 from gazecue.recordings.reading.told_trials import told_trials
-from gazecue.recordings.reading.wearers import as_heard
 
 Mapped = tuple[StreamReader, Any]  # with its rows or messages
 
@@ -60,7 +60,7 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
             batch = Batch(_joined(own["gaze"], NO_GAZE), _joined(own["head"], NO_HEAD))
             recorded = RecordedHeadset(start.headset, batch, start, end)
             if is_first_version:
-                decide_wearers(recorded, inserted[note.track], own["scene"])
+                decide_subjects(recorded, inserted[note.track], own["scene"])
             else:
                 _follow_journal(recorded, inserted[note.track], own["scene"])
             _use_mapped(recorded, unread[note.track])
@@ -110,7 +110,7 @@ def _follow_journal(recorded: RecordedHeadset, ours: list[Stamped], said: list[A
     recorded.batch.scene = [
         stamped
         for stamped in sorted(chain(ours, *said), key=attrgetter("due"))
-        if (kind := type(stamped.message)) not in (Named, NextWearer)
+        if (kind := type(stamped.message)) not in (Named, NextSubject)
         and (kind is not NewSubject or _names(stamped, id))
     ]
 

@@ -10,7 +10,7 @@ import msgspec
 import platformdirs
 
 from gazecue.engine.errors import InputError
-from gazecue.engine.live.app_runs import LastWearer, WearerMemory
+from gazecue.engine.live.app_runs import LastSubject, SubjectMemory
 
 VARIABLE = "GAZECUE_RECORDINGS"
 SAME_SITTING_S = 30 * 60
@@ -33,28 +33,28 @@ def default_folder() -> Path:
 
 
 class _Stored(msgspec.Struct):
-    wearer: LastWearer
+    subject: LastSubject
     folder: str  # where it was being recorded
     time: float
 
 
-class StoredWearers(WearerMemory):
-    """Each headset's last wearer, kept on disk for an engine that starts again.
+class StoredSubjects(SubjectMemory):
+    """Each headset's last subject, kept on disk for an engine that starts again.
 
-    Whether an app names its wearers is believed only within one sitting that records to one folder.
+    That an app names its subjects is believed only within one sitting that records to one folder.
     """
 
     def __init__(self, recordings: Path) -> None:
         super().__init__()
         chosen, self._recordings = os.environ.get(VARIABLE), str(recordings.resolve())
         state = platformdirs.user_state_path("gazecue", appauthor=False)
-        self._folder = Path(chosen, ".wearers") if chosen else state / "wearers"
+        self._folder = Path(chosen, ".subjects") if chosen else state / "subjects"
         with contextlib.suppress(OSError):
             for path in self._folder.glob("*.json"):
                 if path.stat().st_mtime < time.time() - KEPT_S:
                     path.unlink()
 
-    def get(self, headset: str, scene_uid: str) -> LastWearer | None:
+    def get(self, headset: str, scene_uid: str) -> LastSubject | None:
         if known := super().get(headset, scene_uid):
             return known
         try:
@@ -62,14 +62,14 @@ class StoredWearers(WearerMemory):
         except (OSError, msgspec.MsgspecError):
             return None
         is_recent = stored.folder == self._recordings and stored.time > time.time() - SAME_SITTING_S
-        return stored.wearer if is_recent or stored.wearer.scene_uid == scene_uid else None
+        return stored.subject if is_recent or stored.subject.scene_uid == scene_uid else None
 
-    def put(self, headset: str, wearer: LastWearer) -> None:
-        super().put(headset, wearer)
+    def put(self, headset: str, subject: LastSubject) -> None:
+        super().put(headset, subject)
         # Not synced, since that would stall the engine. A file cut short reads as no memory.
         with contextlib.suppress(OSError):
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            stored = _Stored(wearer, self._recordings, time.time())
+            stored = _Stored(subject, self._recordings, time.time())
             self._path(headset).write_bytes(msgspec.json.encode(stored))
 
     def _path(self, headset: str) -> Path:

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecue.engine.headset import NextWearer
+from gazecue.engine.headset import NextSubject
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.samples import BOTH, Floats
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 
 Stretch = tuple[float, float]  # from and until, on a recording's clock
 
-_NAMING = NewSubject, NextWearer
+_NAMING = NewSubject, NextSubject
 _ONE_IN = 16  # samples is hashed
 _LEAST_MATCHES = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

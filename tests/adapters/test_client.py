@@ -118,7 +118,7 @@ def test_a_cue_that_is_not_renewed_expires(app, engines, subject, monkeypatch):
     assert app.cues() == []
 
 
-def test_events_follow_the_wearer(app, engines, subject):
+def test_events_follow_the_subject(app, engines, subject):
     app.send(NewSubject("P07"))
     subscribed(engines[0], wire.topic("saccade_start", "P07"))
     left = SubjectEnd(subject=subject, time=1.0, quality=Quality(), duration_s=1.0)
@@ -127,7 +127,7 @@ def test_events_follow_the_wearer(app, engines, subject):
     assert [app.events.receive(30), app.events.receive(30)] == [left, ours]
 
 
-def test_a_wearer_named_on_the_engines_command_line_is_followed(app, engines):
+def test_a_subject_named_on_the_engines_command_line_is_followed(app, engines):
     subscribed(engines[0], b"status/")
     engines[0].say(status("neighbour", ["other.Gaze"]), status("P09", app.stream_names))
     assert app.events.receive(30).subject == app.subject == "P09"

@@ -31,7 +31,7 @@ def test_a_model_gives_the_same_odds():
     assert predict([(5, 4), (15, 8)], VERSION_1 / "model.json")[0] == pytest.approx(0.7453766)
 
 
-def test_a_recording_of_version_2_keeps_its_wearers_meshes_and_late_trial(tmp_path):
+def test_a_recording_of_version_2_keeps_its_subjects_meshes_and_late_trial(tmp_path):
     """The app restarts, sends its mesh again, and names p02 only after their first trial."""
     recording = load_recording(VERSION_2 / "simulated.xdf")
     worn = [(each.headset.subject, len(each.batch.gaze)) for each in recording.headsets]

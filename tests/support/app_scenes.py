@@ -145,7 +145,7 @@ class SceneChecks:
         assert {"type": "remove", "id": "litter"} in visit.messages
         assert {"type": "period_start", "period": "ride"} in visit.messages
 
-    def test_a_new_app_does_not_guess_its_wearer_and_says_when_it_ends(self, scene):
+    def test_a_new_app_does_not_guess_its_subject_and_says_when_it_ends(self, scene):
         (visit,) = scene("street").visits
         assert "subject" not in [message["type"] for message in visit.messages]
         assert visit.hello["gaze_source"] == "head" and visit.close_code == 1000

@@ -17,7 +17,7 @@ from gazecue.engine.model.group import GroupModel
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.description import describe
 from gazecue.engine.wire import encode
-from gazecue.recordings.record.folders import StoredWearers
+from gazecue.recordings.record.folders import StoredSubjects
 from gazecue.recordings.record.recorder import Recorder
 
 FRAME_S = 1 / 50
@@ -42,7 +42,7 @@ class Station:
     def start_engine(self):
         self.recorder = Recorder(self.path, self.is_folder, Settings(), lambda: self.now)
         self.group = GroupModel.default()
-        wearers = StoredWearers(self.path if self.is_folder else self.path.parent)
+        memory = StoredSubjects(self.path if self.is_folder else self.path.parent)
         self._context = LiveContext(
             Settings(),
             self.group,
@@ -50,7 +50,7 @@ class Station:
             self._sinks,
             self.recorder,
             self._on_samples,
-            wearers=wearers,
+            memory=memory,
         )
         self.headset = None
         self.connect()

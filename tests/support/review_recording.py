@@ -8,7 +8,7 @@ from gazecue.adapters.lsl.own_streams import gaze_values, input_stream_xml
 from gazecue.engine.samples import BOTH, GAZE, blank
 from gazecue.recordings.formats import xdf_write
 
-OFFSET_DEG = 3.5  # the first wearer's tracker reads this far to the right
+OFFSET_DEG = 3.5  # the first subject's tracker reads this far to the right
 LOST = np.nan
 
 # From each time on, gaze is at this yaw. The cup is at -15 degrees and the tv at 15.

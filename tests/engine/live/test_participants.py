@@ -17,7 +17,7 @@ from scripted import ball
 from gazecue.engine.errors import NoGazeError
 from gazecue.engine.messages import NewSubject, TrialEnd, TrialStart
 from gazecue.engine.model.group import GroupModel
-from gazecue.engine.session.wearer import is_stand_in
+from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.recordings.load import load_recording
 from gazecue.recordings.playback.player import play
 
@@ -31,16 +31,16 @@ class Study(RuleBasedStateMachine):
         self.station = Station(
             self.folder if is_folder else self.folder / "0.xdf", is_folder, at_once
         )
-        self.wearers = {}  # by the number of each gaze sample
+        self.subjects = {}  # by the number of each gaze sample
         self.people = self.trials = self.engines = 0
         self.may_be_unnamed, self.may_be_late = set(), set()
         self.arrive()
-        self.station.say(NewSubject(self.wearer))
+        self.station.say(NewSubject(self.subject))
         self.declare()
 
     def arrive(self):
         self.people += 1
-        self.wearer = str(self.people)
+        self.subject = str(self.people)
 
     def declare(self):
         self.station.say(ball("a", 15))
@@ -50,7 +50,7 @@ class Study(RuleBasedStateMachine):
     def look(self, seconds, yaw_deg=None):
         first = self.station.sent + 1
         self.station.look(seconds, yaw_deg)
-        self.wearers |= dict.fromkeys(range(first, self.station.sent + 1), self.wearer)
+        self.subjects |= dict.fromkeys(range(first, self.station.sent + 1), self.subject)
 
     @rule(late_s=LATE_S | st.just(9.5), yaw_deg=st.sampled_from([15, -15]), end_late_s=LATE_S)
     def trial(self, late_s, yaw_deg, end_late_s):
@@ -66,19 +66,19 @@ class Study(RuleBasedStateMachine):
             self.look(late_s)
 
     @rule(late_s=LATE_S, as_number=st.booleans())
-    def next_wearer(self, late_s, as_number):
+    def next_subject(self, late_s, as_number):
         self.look(1.6)
         self.arrive()
-        id = self.wearer if as_number else f'"{self.wearer}"'
+        id = self.subject if as_number else f'"{self.subject}"'
         self.station.say(f'{{"type": "subject", "id": {id}}}'.encode(), late_s)
         self.look(0.3)
 
     @rule(late_s=LATE_S)
-    def refused_wearer(self, late_s):
+    def refused_subject(self, late_s):
         self.look(1.6)
         self.arrive()
-        self.may_be_unnamed.add(self.wearer)
-        self.station.say(f'{{"type": "subject", "id": [{self.wearer}]}}'.encode(), late_s)
+        self.may_be_unnamed.add(self.subject)
+        self.station.say(f'{{"type": "subject", "id": [{self.subject}]}}'.encode(), late_s)
         self.look(1.6)
 
     @rule(named_after_s=st.sampled_from([0, 0.5, 2, None]), gap_s=st.sampled_from([0.1, 2]))
@@ -86,15 +86,15 @@ class Study(RuleBasedStateMachine):
         self.station.restart_app(gap_s)
         self.arrive()
         if named_after_s is None:
-            self.may_be_unnamed.add(self.wearer)
+            self.may_be_unnamed.add(self.subject)
             self.declare()
             self.station.restart_app(gap_s)
             self.arrive()
         self.look(named_after_s or 0)
-        self.station.say(NewSubject(self.wearer))
+        self.station.say(NewSubject(self.subject))
         self.declare()
 
-    @precondition(lambda self: self.wearer not in self.may_be_unnamed)
+    @precondition(lambda self: self.subject not in self.may_be_unnamed)
     @rule(is_engine=st.booleans(), repeats=st.booleans())
     def engine_restarts_or_app_is_away(self, is_engine, repeats):
         station = self.station
@@ -111,7 +111,7 @@ class Study(RuleBasedStateMachine):
             station.connect()
         self.declare()
         if repeats:
-            station.say(NewSubject(self.wearer))
+            station.say(NewSubject(self.subject))
 
     @rule(seconds=st.sampled_from([0.3, 4]))
     def pause(self, seconds):
@@ -133,25 +133,25 @@ class Study(RuleBasedStateMachine):
             shutil.rmtree(self.folder)
 
     def check(self, paths):
-        assert sorted(numbers_recorded(*paths)) == sorted(self.wearers)
+        assert sorted(numbers_recorded(*paths)) == sorted(self.subjects)
         in_session, offline = defaultdict(set), {}
         for path in paths:
             if self.station.is_folder:
-                assert len({self.wearers[number] for number in numbers_recorded(path)}) <= 1
+                assert len({self.subjects[number] for number in numbers_recorded(path)}) <= 1
             try:
                 recording = load_recording(path)
             except NoGazeError:
                 continue
             for each in recording.headsets:
                 numbers = each.batch.gaze["confidence"][:, 0].tolist()
-                in_session[each.headset.subject] |= {self.wearers[number] for number in numbers}
+                in_session[each.headset.subject] |= {self.subjects[number] for number in numbers}
             for events in play(recording, GroupModel.default(), recorded_models=True):
                 offline |= {each.trial: each for each in events if each.type == "trial_end"}
-        for subject, wearers in in_session.items():
+        for subject, people in in_session.items():
             if is_stand_in(subject):
-                assert len(wearers) <= 1 and wearers <= self.may_be_unnamed
+                assert len(people) <= 1 and people <= self.may_be_unnamed
             else:
-                assert wearers <= {subject}
+                assert people <= {subject}
         live = self.station.of_type("trial_end")
         assert sorted(int(each.trial) for each in live) == list(range(1, self.trials + 1))
         same_odds = True

@@ -164,7 +164,7 @@ def test_real_vive_log_with_only_a_header_is_refused(data):
         load_recording(data / "vive-csv" / "TESTVA03_2D_Spread9.csv")
 
 
-def test_real_pico_log_names_its_wearer(data):
+def test_real_pico_log_names_its_subject(data):
     (recorded,) = load_recording(data / "vive-csv" / "boxing_VR.csv").headsets
     assert (recorded.headset.subject, len(recorded.batch.gaze), len(recorded.batch.head)) == (
         "SE05",

@@ -18,7 +18,7 @@ from gazecue.live import LiveEngine
 from gazecue.recordings.load import load_recording
 
 
-def test_an_app_that_names_its_wearer_before_any_gaze_leaves_one_file(tmp_path):
+def test_an_app_that_names_its_subject_before_any_gaze_leaves_one_file(tmp_path):
     station = Station(tmp_path)
     station.say(ball("a", 15))
     station.wait(1)

@@ -47,7 +47,7 @@ static var current: GazecueHeadset
 # By headset id. A scene that loads with a headset of its own has the same person in it.
 static var _subjects := {}
 
-## Names this headset, and its first wearer. Unique among headsets.
+## Names this headset, and its first subject. Unique among headsets.
 @export var headset_id := "p01"
 @export var gaze_source := GazeSource.EYE_TRACKER
 ## If the eye tracker gives nothing in the first 10 s, use the head's direction. Results say so.

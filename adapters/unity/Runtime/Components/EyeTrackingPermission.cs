@@ -5,7 +5,7 @@ using UnityEngine.Android;
 
 namespace Gazecue
 {
-    /// <summary>Standalone headsets give no gaze until the wearer allows it.</summary>
+    /// <summary>Standalone headsets give no gaze until the subject allows it.</summary>
     public static class EyeTrackingPermission
     {
         /// <summary>Meta's, Pico's and Android XR's. A headset ignores those that it does not know.</summary>

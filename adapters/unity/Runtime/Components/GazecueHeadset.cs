@@ -16,7 +16,7 @@ namespace Gazecue
     {
         const float PatienceS = 10;
 
-        [Tooltip("Names this headset's streams, and its first wearer. Unique among headsets.")]
+        [Tooltip("Names this headset's streams, and its first subject. Unique among headsets.")]
         public string headsetId = "p01";
         public GazeSource gazeSource = GazeSource.EyeTracker;
         [Tooltip("If the eye tracker gives nothing in the first 10 s, use the head's direction. Results say so.")]
@@ -157,7 +157,7 @@ namespace Gazecue
             if (source != GazeSource.EyeTracker) return;
             Vector3? direction = eyeTracker.Direction();
             SendGaze(direction, null, 1, stamp);
-            // Time without focus does not count: the wearer may be reading the permission's dialog.
+            // Time without focus does not count: the subject may be reading the permission's dialog.
             if (direction.HasValue) trackerPatienceS = float.PositiveInfinity;
             else if (Application.isFocused && (trackerPatienceS -= Mathf.Min(Time.unscaledDeltaTime, 0.1f)) < 0) ReportNoTracker();
         }

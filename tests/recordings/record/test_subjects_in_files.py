@@ -5,11 +5,11 @@ from scripted import ball, of_type, run, session
 from gazecue.engine.headset import AppGone, AppRestarted, Headset
 from gazecue.engine.messages import NewSubject, TrialEnd, TrialStart
 from gazecue.engine.samples import Stamped
-from gazecue.engine.session.wearer import is_stand_in
+from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.engine.wire import read_message
 from gazecue.recordings.formats.journal import Timing
 from gazecue.recordings.reading.first_journal import at_true_stamps
-from gazecue.recordings.reading.wearers import as_heard
+from gazecue.recordings.reading.subjects import as_heard
 
 
 def events_of(*sent):

@@ -5,19 +5,19 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from gazecue.engine.headset import Named, NextWearer, Recalled, Repeated, WearerUnknown
+from gazecue.engine.headset import Named, NextSubject, Recalled, Repeated, SubjectUnknown
 from gazecue.engine.limits import MAX_ID_LENGTH
 from gazecue.engine.messages import Attributes, Message, NewSubject, Refused, TrialEnd
 
 # Clients repeat the subject each second, so a name heard this soon was true from the start.
 REPEAT_S = 1.5
-NAMING = frozenset((NewSubject, Refused, WearerUnknown, Recalled, TrialEnd))
+NAMING = frozenset((NewSubject, Refused, SubjectUnknown, Recalled, TrialEnd))
 
 # How the present id is known. "unknown" and "refused" have a stand-in for one.
 Source = Literal["streams", "app", "memory", "unknown", "refused"]
 
 
-class Wearer:
+class CurrentSubject:
     """Turns an app's `subject` messages and restarts into the headset session's own messages.
 
     `first_gaze` gives the time of the first gaze sample from a moment on, or infinity.
@@ -49,7 +49,7 @@ class Wearer:
             case Refused(subject=str(id)):
                 changes = self._name(due, id, {}) if id else self._refuse(due)
                 self._said = message
-            case WearerUnknown() if self.source != "streams":
+            case SubjectUnknown() if self.source != "streams":
                 is_unused = self.is_unnamed and self._gaze_s(due) <= 0
                 changes = [] if is_unused else [self._next(due, self._stand_in(due), {})]
                 self.source, self._said = "unknown", None
@@ -91,7 +91,7 @@ class Wearer:
     ) -> Message:
         self.id, self.attributes, self._since = id, attributes, due
         self._has_trial = False
-        return NextWearer(id, attributes, same_file)
+        return NextSubject(id, attributes, same_file)
 
     def _is_early(self, due: float) -> bool:
         """Whether the session is too young to have been someone else's."""
@@ -99,7 +99,7 @@ class Wearer:
         return gaze_s <= 0 or (max(gaze_s, listened_s) <= REPEAT_S and not self._has_trial)
 
     def _gaze_s(self, due: float) -> float:
-        """How long this wearer's gaze has been coming."""
+        """How long this subject's gaze has been coming."""
         return due - self._first_gaze(self._since)
 
     def _stand_in(self, due: float) -> str:

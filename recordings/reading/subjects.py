@@ -1,4 +1,4 @@
-"""Applies the live rules for message order and wearers to a file, where names are known ahead."""
+"""Applies the live rules for message order and subjects to a file, where names are known ahead."""
 
 import math
 from collections.abc import Iterable
@@ -7,15 +7,15 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from gazecue.adapters.lsl.phantoms import CLOSES_WITHIN_S
-from gazecue.engine.headset import AppGone, Headset, Named, NextWearer, WearerUnknown
+from gazecue.engine.headset import AppGone, Headset, Named, NextSubject, SubjectUnknown
 from gazecue.engine.messages import MarkerStart, NewSubject, PeriodStart, TrialStart
 from gazecue.engine.samples import Batch, Floats, Stamped
+from gazecue.engine.session.current_subject import NAMING, CurrentSubject
 from gazecue.engine.session.message_order import MessageOrder
-from gazecue.engine.session.wearer import NAMING, Wearer
 
 
 def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset:
-    """Give a batch the messages that were `sent`, in their turn. Gives the first wearer's headset.
+    """Give a batch the messages that were `sent`, in their turn. Gives the first subject's headset.
 
     `sent` are in the order of sending, at their own stamps.
     """
@@ -25,9 +25,9 @@ def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset
         index = dues.searchsorted(since)
         return float(dues[index]) if index < len(dues) else math.inf
 
-    order, wearer = MessageOrder(), Wearer(headset.subject, first_gaze)
+    order, subject = MessageOrder(), CurrentSubject(headset.subject, first_gaze)
     scene: list[Stamped] = []
-    began: int | None = None  # the place of the present wearer's `NextWearer`
+    began: int | None = None  # the place of the present subject's `NextSubject`
     for stamp, said in _without_phantoms(list(sent), dues):
         due = order.due(stamp, said)
         if type(said) not in NAMING and type(said) is not AppGone:
@@ -35,18 +35,18 @@ def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset
             continue
         if type(said) is AppGone:
             scene.append(Stamped(due, said))
-            said = WearerUnknown()  # from just after the last sample
+            said = SubjectUnknown()  # from just after the last sample
             due = order.due(math.nextafter(due, math.inf), said)
-        for message in wearer.hear(due, said):
-            is_new_name = isinstance(message, NextWearer) and message.same_file
-            if isinstance(message, Named | NextWearer) and (is_new_name or type(message) is Named):
+        for message in subject.hear(due, said):
+            is_new_name = isinstance(message, NextSubject) and message.same_file
+            if isinstance(message, Named | NextSubject) and (is_new_name or type(message) is Named):
                 if began is None:
                     headset = replace(headset, subject=message.id)
                 else:
-                    named = NextWearer(message.id, message.attributes)
+                    named = NextSubject(message.id, message.attributes)
                     scene[began] = Stamped(scene[began].due, named)
             else:
-                began = len(scene) if type(message) is NextWearer else began
+                began = len(scene) if type(message) is NextSubject else began
                 scene.append(Stamped(due, message))
     batch.scene = sorted(scene, key=attrgetter("due"))
     return headset
