@@ -137,11 +137,43 @@ def memberships(
     )
 
 
-def area_measures(objects: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+def area_visits(visits: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    """Each area's visits. `is_repeat` marks a child's, where the area has its whole's as well."""
+    is_repeat = pl.col("end") <= pl.col("end").cum_max().shift().over("id", *AREA)
+    of_areas = visits.join(members, on=["id", "object"], maintain_order="left")
+    return of_areas.with_columns(is_repeat=is_repeat.fill_null(False))
+
+
+def _without_repeats(
+    rows: pl.DataFrame, visits: pl.DataFrame, steady: pl.DataFrame
+) -> pl.DataFrame:
+    """Members' measures, from only those of their areas' `visits` that no whole has counted."""
+    member = ("id", *AREA, "object")
+    if (repeating := visits.filter("is_repeat").select(member).unique()).is_empty():
+        return rows
+    own = visits.filter(~pl.col("is_repeat")).join(repeating, on=member).rename({"id": "span_id"})
+    own = own.with_row_index("id")
+    looks = _looks_within(own, steady).group_by("id").len()
+    sums = (
+        own.join(looks, on="id", how="left", maintain_order="left")
+        .group_by(*member[1:], id="span_id")
+        .agg(
+            fixation_count=pl.col("len").fill_null(1).sum(),
+            dwell_s=(pl.col("end") - pl.col("start")).sum(),
+            visits=pl.len(),
+        )
+    )
+    return rows.update(repeating.join(sums, on=member, how="left").fill_null(0), on=member)
+
+
+def area_measures(
+    objects: pl.DataFrame, members: pl.DataFrame, visits: pl.DataFrame, steady: pl.DataFrame
+) -> pl.DataFrame:
     """A row for each span and area. A group has its members' earliest look, and their sums."""
     is_seen = pl.col("visits").is_not_null().any()
+    rows = members.join(objects, on=["id", "object"], maintain_order="left")
     return (
-        members.join(objects, on=["id", "object"], maintain_order="left")
+        _without_repeats(rows, area_visits(visits, members.filter(is_group=1)), steady)
         .group_by("id", *AREA, maintain_order=True)
         .agg(
             pl.col("first").max(),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from gazecue.recordings.results.areas import AREA
+from gazecue.recordings.results.areas import AREA, area_visits
 from gazecue.recordings.results.spans import Reader, within
 
 NO_GROUP = "(other)"
@@ -47,13 +47,19 @@ def moves(visits: pl.DataFrame, column: str) -> pl.DataFrame:
 
 
 def moves_between_groups(visits: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """As `moves`. An object in several groups stands for that combination of them."""
-    groups = (
-        members.filter(is_group=1)
-        .group_by("id", "object")
-        .agg(pl.col("area").sort().str.join(" & "))
-    )
-    visits = visits.join(groups, on=["id", "object"], how="left", maintain_order="left")
+    """As `moves`. A visit in several groups, its wholes' included, stands for that combination."""
+    visits = visits.with_row_index("row")
+    own = visits.join(members.filter(is_group=1), on=["id", "object"])
+    # The visits that a whole's holds are the rows after it that end no later.
+    until = pl.col("end").cum_max().over("id", "area")
+    wholes = own.filter("holds_others").sort("row").select("id", "row", "area", until=until)
+    later = visits.join(wholes.select("id", "area").unique(), on="id").sort("row")
+    held = later.join_asof(wholes, on="row", by=["id", "area"], check_sortedness=False)
+    found = [
+        each.select("row", "area") for each in (own, held.filter(pl.col("end") <= pl.col("until")))
+    ]
+    groups = pl.concat(found).group_by("row").agg(pl.col("area").unique().sort().str.join(" & "))
+    visits = visits.join(groups, on="row", how="left", maintain_order="left")
     return moves(visits.with_columns(pl.col("area").fill_null(NO_GROUP)), "area")
 
 
@@ -117,7 +123,7 @@ def time_course(spans: pl.DataFrame, visits: pl.DataFrame, members: pl.DataFrame
         return groups[row].drop("key").with_columns(moment=moment, **{name: held[row, moment]})
 
     offered = spans.join(members.select("id", *AREA).unique(), on="id")
-    seen = visits.join(members, on=["id", "object"]).join(spans, on="id")
+    seen = area_visits(visits, members).filter(~pl.col("is_repeat")).join(spans, on="id")
     onset = pl.col("onset")
     open_then = count(offered, pl.lit(0.0), pl.col("duration_s"), "spans")
     visiting = count(seen, pl.col("start") - onset, pl.col("end") - onset, "visiting")

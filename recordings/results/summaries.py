@@ -77,14 +77,15 @@ class Summaries:
         return found
 
     @cached_property
-    def _objects(self) -> pl.DataFrame:
-        steady = [
+    def _steady(self) -> pl.DataFrame:
+        return pl.concat(
             self._read(table).select(*SESSION, "start", "end", "object", movement=pl.lit(table))
             for table in ("fixations", "pursuits")
-        ]
-        return areas.object_measures(
-            self.every_span, self._of_trials, self._visits, pl.concat(steady)
         )
+
+    @cached_property
+    def _objects(self) -> pl.DataFrame:
+        return areas.object_measures(self.every_span, self._of_trials, self._visits, self._steady)
 
     @cached_property
     def _members(self) -> pl.DataFrame:
@@ -92,7 +93,7 @@ class Summaries:
 
     @cached_property
     def _areas(self) -> pl.DataFrame:
-        return areas.area_measures(self._objects, self._members)
+        return areas.area_measures(self._objects, self._members, self._visits, self._steady)
 
     @cached_property
     def _moves(self) -> pl.DataFrame:

@@ -187,3 +187,19 @@ def test_a_period_measures_a_whole_and_its_children_as_a_trial_does(tmp_path):
     moves = results.table("transitions").filter(span="trial", is_group=0)
     assert moves.select("from", "to").rows() == [("cup", "pie"), ("pie", "cup")]
     assert results.table("spans")["stationary_entropy_bits"][0] == about(0.89)
+
+
+@pytest.mark.parametrize("joins_at", [0.6, 2.0])
+def test_a_group_counts_a_whole_and_its_child_once(tmp_path, joins_at):
+    meal = {"type": "object", "id": "meal", "position": [0, 0, 0], "includes_children": True}
+    cup = {"type": "object", "id": "cup", "position": PLACES["cup"], "radius": 0.3}
+    more = [(0.4, meal), (joins_at, cup | {"parent": "meal"}), *ACT[:2]]
+    path = write_study(tmp_path / "p.xdf", trials=1, more=more)
+    results = analyze([path], groups={"both": ["meal", "cup"], "whole": ["meal"]})
+    areas = results.table("areas").filter(number=1)
+    both, alone = (areas.filter(area=area)[:, 8:13].rows() for area in ("both", "cup"))
+    assert len(both) == 3
+    assert both == [pytest.approx(row, abs=1e-6) for row in alone]
+    assert results.table("time_course")["share"].max() == 1
+    moves = results.table("transitions").filter(span="trial", is_group=1)
+    assert "both & whole" in moves["to"]
