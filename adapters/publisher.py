@@ -1,12 +1,11 @@
 """Publishes events over ZeroMQ."""
 
 import ipaddress
-import threading
-from collections.abc import Callable
 from pathlib import Path
 
 import zmq
 
+from gazecue.adapters.shared_socket import MOST_RECEIVED_BYTES, share
 from gazecue.engine import wire
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import Event, Foveation
@@ -15,9 +14,7 @@ from gazecue.engine.live.sink import Sink
 # A subscriber that falls this many messages behind loses later ones, and sees that in `seq`.
 BACKLOG = 20_000
 LINGER_MS = 300
-_MOST_SUBSCRIPTION_BYTES = 1024
 _REQUESTS_A_TICK = 256
-_READABLE = int(zmq.POLLIN)
 
 
 def _local_form(endpoint: str, insecure: bool) -> str:
@@ -55,9 +52,8 @@ class Publisher(Sink):
         address = _local_form(endpoint, insecure)
         self._context = zmq.Context()
         socket: zmq.Socket[bytes] = self._context.socket(zmq.XPUB)
-        self._socket = socket
         socket.sndhwm, socket.linger, socket.ipv6 = BACKLOG, LINGER_MS, "[" in address
-        socket.maxmsgsize = _MOST_SUBSCRIPTION_BYTES
+        socket.maxmsgsize = MOST_RECEIVED_BYTES
         try:
             socket.bind(address)
         except zmq.ZMQError as error:
@@ -69,9 +65,8 @@ class Publisher(Sink):
             ) from None
         bound = socket.getsockopt_string(zmq.LAST_ENDPOINT)
         self.endpoint = bound.replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]")
-        self._lock = threading.Lock()
-        # The base class's method skips a Python wrapper that a hint's delay would show.
-        self._send: Callable[[bytes], object] = super(zmq.Socket, socket).send
+        self._socket = share(socket)
+        self.handle = self._socket.handle
         self._prefixes: set[bytes] = set()
         self._prefix_tuple: tuple[bytes, ...] = ()
         self.subscriptions = 0  # how often they have changed
@@ -80,27 +75,21 @@ class Publisher(Sink):
         return bool(self._prefixes) and wire.topic(kind, subject).startswith(self._prefix_tuple)
 
     def send_hint(self, hint: Foveation) -> None:
-        frame = wire.topic("foveation", hint.subject) + wire.encode(hint)
-        with self._lock:
-            self._send(frame)
+        self._socket.send(wire.topic("foveation", hint.subject) + wire.encode(hint))
 
     def publish(self, events: list[Event]) -> None:
-        for frame in map(wire.frame, events):
-            with self._lock:
-                self._send(frame)
-        with self._lock:
-            self._read_subscriptions()
+        for event in events:
+            self._socket.send(wire.frame(event))
+        self._read_subscriptions()
 
     def close(self) -> None:
-        with self._lock:
-            self._send = lambda _: None
-            self._context.destroy()
+        self._socket.close()
+        self._context.destroy()
 
     def _read_subscriptions(self) -> None:
         for _ in range(_REQUESTS_A_TICK):
-            if not int(self._socket.get(zmq.EVENTS)) & _READABLE:
+            if (request := self._socket.receive()) is None:
                 return
-            request = self._socket.recv()
             if request[:1] == b"\x01":
                 self._prefixes.add(request[1:])
             else:

@@ -129,11 +129,11 @@ class LiveEngine:
     def compile(self) -> None:
         """Compile or load every kernel, which takes some seconds on the first start."""
         from gazecue.adapters.first_start import prepare_kernels
-        from gazecue.adapters.lsl.native import compile_wait
+        from gazecue.adapters.lsl.native import compile_pulls
         from gazecue.engine.live.hint_path import compile_hints
 
         prepare_kernels(self._settings, self._group.learns)
-        compile_wait(compile_hints(self._settings.foveation))
+        compile_pulls(*compile_hints(self._settings.foveation))
 
     def _try_again(self, problem: str) -> bool:
         """Wait for room on the disk, until the task that leaves the block is cancelled."""

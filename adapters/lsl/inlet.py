@@ -1,7 +1,6 @@
 """One LSL stream, from when it is found until it is lost, with the thread that waits on it."""
 
 import contextlib
-import ctypes
 import functools
 import math
 import threading
@@ -12,20 +11,23 @@ from typing import Any
 
 import numpy as np
 
-from gazecue.adapters.lsl.native import WAIT_S, wait_for_gaze
+from gazecue.adapters.lsl.native import MOST_PULLED, WAIT_S, pull_gaze, pull_waiting
 from gazecue.adapters.lsl.phantoms import CLOSES_WITHIN_S, Phantoms
+from gazecue.adapters.shared_socket import NO_HANDLE
 from gazecue.engine.errors import InputError
 from gazecue.engine.limits import MAX_CHANNELS
 from gazecue.engine.live.flood import MOST_WAITING, is_object
 from gazecue.engine.live.headset import LiveHeadset
 from gazecue.engine.live.runtime import TICK_S
 from gazecue.engine.streams.description import StreamDescription, describe
-from gazecue.engine.streams.input_stream import InputStream
+from gazecue.engine.streams.input_stream import InputStream, Received
 from gazecue.engine.streams.unread_stream import UnreadStream
 
 OPEN_TIMEOUT_S = 2.0
 UNCLAIMED_S = 1.0  # samples wait this long for a headset; then they are dropped
-MOST_TEXTS, MOST_POLLED = 1024, 4096  # in one pull
+# Gathered gaze is handed over just after a sample, when there is most time before the next.
+NEXT_SAMPLE_S = 0.02
+MOST_TEXTS, MOST_POLLS = 1024, 16  # at a time
 BUFFER_S, TEXT_BUFFER = 360, 1200  # liblsl drops what is beyond. The second is in hundreds.
 _TIMED_OUT = -1
 
@@ -48,7 +50,6 @@ class Inlet:
         self._phantoms = Phantoms()
         self._lsl, self._now, self._notify, self._inlet = lsl, lsl.local_clock, notify, None
         self._guard = threading.Lock()  # held while another thread uses the inlet
-        self._error = np.zeros(1, np.int32)  # liblsl's code for the last pull
         self._stopping, self._wake = False, threading.Event()
         self._thread = threading.Thread(target=self._run, args=(found,), daemon=True, name="inlet")
         self._thread.start()
@@ -93,16 +94,40 @@ class Inlet:
                 self.is_measured = True
 
     def _read_gaze(self, headset: LiveHeadset, stream: InputStream) -> None:
-        path = headset.hint_path
-        state = path.state_for(stream.readers[0].layout)
-        stamp, arrived, hint = wait_for_gaze(state, self._address, self._values, self._error)
-        if stamp:
+        path, latest, socket = headset.hint_path, stream.latest, headset.hint_path.socket()
+        turns = headset.turns
+        count, sent, hint = pull_gaze(
+            *self._room,
+            turns.next_at,
+            turns.next_at + (NEXT_SAMPLE_S if turns.gather_s else 0.0),
+            path.state_for(stream.readers[0].layout),
+            NO_HANDLE if socket is None else socket,
+            *path.frames(),
+            path.sent,
+            latest.offset_s if latest else math.nan,
+        )
+        path.sent += sent
+        pulled = self._pulled(count)
+        if sent:
+            headset.receive_hinted_gaze(stream, pulled[:sent])
+        if count > sent:
             # The subject may have changed during the wait.
             is_ready = path is headset.hint_path and not stream.in_world
-            headset.receive_gaze(stream, self._values, stamp, arrived, hint if is_ready else None)
-            self.heard_at = arrived
-        else:
-            self._check_error()
+            headset.receive_gaze(stream, *pulled[-1], hint if is_ready else None)
+
+    def _pulled(self, count: int) -> list[Received]:
+        """The samples of the last pull."""
+        _, values, times, error = self._room
+        self.lost = self.lost or error.item() < _TIMED_OUT
+        if not count:
+            return []
+        data, size = values[:count].tobytes(), values.strides[0]
+        pulled = [
+            (data[index * size : (index + 1) * size], stamp, arrived)
+            for index, (stamp, arrived) in enumerate(times[:count].tolist())
+        ]
+        self.heard_at = pulled[-1][2]
+        return pulled
 
     def _read_scene(self, headset: LiveHeadset, stream: InputStream) -> None:
         assert self._inlet
@@ -141,15 +166,12 @@ class Inlet:
 
     def _poll(self, headset: LiveHeadset, stream: InputStream) -> None:
         with self._guard:
-            for _ in range(MOST_POLLED if self._inlet and not stream.gone else 0):
-                if not (stamp := self._pull(*self._at_once)):
+            for _ in range(MOST_POLLS if self._inlet and not stream.gone else 0):
+                count = pull_waiting(*self._room)
+                for sample in self._pulled(count):
+                    headset.receive(stream, *sample)
+                if count < MOST_PULLED:
                     break
-                self.heard_at = self._now()
-                headset.receive(stream, self._values.tobytes(), stamp, self.heard_at)
-        self._check_error()
-
-    def _check_error(self) -> None:
-        self.lost = self.lost or bool(self._error[0] < _TIMED_OUT)
 
     def _backlog(self) -> int:
         with self._guard:
@@ -191,12 +213,11 @@ class Inlet:
         inlet = self._lsl.StreamInlet(found, length, recover=False, as_numpy=True)
         description = describe(inlet.info(OPEN_TIMEOUT_S).as_xml())
         inlet.open_stream(OPEN_TIMEOUT_S)
-        # liblsl's own call, into one buffer: pylsl's wrapper costs as much as a whole hint.
-        self._values = np.zeros(description.channel_count)
-        self._pull = self._lsl.lib.lib.lsl_pull_sample_d
-        self._address: int = inlet.obj.value  # for kernels on this stream's thread
-        buffer, error = (ctypes.c_void_p(each.ctypes.data) for each in (self._values, self._error))
-        self._at_once = inlet.obj, buffer, len(self._values), ctypes.c_double(0.0), error
+        values, times = (
+            np.zeros((MOST_PULLED, description.channel_count)),
+            np.zeros((MOST_PULLED, 2)),
+        )
+        self._room = inlet.obj.value, values, times, np.zeros(1, np.int32)  # for kernels to pull
         self.opened_at = self._now()
         self._inlet, self.description = inlet, description
 

@@ -1,52 +1,102 @@
-"""Waits for gaze inside a kernel, so that its hint is ready before Python is needed."""
+"""Takes samples from liblsl inside kernels, so that a hint leaves without waiting for Python."""
 
-import ctypes
 import functools
 
 import numpy as np
-from llvmlite import binding
 from numba import types
 from numpy.typing import NDArray
 
+from gazecue.adapters.linking import ADDRESS, link
 from gazecue.adapters.lsl.library import load_lsl
+from gazecue.adapters.shared_socket import NO_HANDLE, Handle, link_zmq, send_frame
 from gazecue.engine.geometry.vectors import NOWHERE
 from gazecue.engine.kernel import kernel
-from gazecue.engine.live.hint_path import Hint, next_hint
+from gazecue.engine.live.hint_frames import Bytes, fill_frame
+from gazecue.engine.live.hint_path import Hint, HintPath, hint_numbers, next_hint
 from gazecue.engine.samples import Floats, Rows
+from gazecue.engine.streams.clock import JUMP_S, LAG_S
 
 WAIT_S = 0.1  # no call of liblsl blocks longer, so that Ctrl-C is prompt
-_ADDRESS = types.uintp
+MOST_PULLED = 256  # in one call
+
+Error = NDArray[np.int32]  # liblsl's code for the last pull
 
 # The inlet, the buffer and its length, a timeout, and where to put an error code.
-pull_sample = types.ExternalFunction(
-    "lsl_pull_sample_d", types.float64(_ADDRESS, _ADDRESS, types.int32, types.float64, _ADDRESS)
+_pull_sample = types.ExternalFunction(
+    "lsl_pull_sample_d", types.float64(ADDRESS, ADDRESS, types.int32, types.float64, ADDRESS)
 )
-local_clock = types.ExternalFunction("lsl_local_clock", types.float64())
+_local_clock = types.ExternalFunction("lsl_local_clock", types.float64())
+
+
+@kernel
+def pull_waiting(inlet: int, values: Floats, times: Floats, error: Error) -> int:
+    """Fill rows of `values`, and of `times` with their stamp and arrival. Gives their number."""
+    count = 0
+    while inlet and count < len(values):
+        row = values[count]
+        stamp = _pull_sample(inlet, row.ctypes.data, len(row), 0.0, error.ctypes.data)
+        if not stamp:
+            break
+        times[count, 0], times[count, 1] = stamp, _local_clock()
+        count += 1
+    return count
+
+
+@kernel
+def pull_gaze(
+    inlet: int,
+    values: Floats,
+    times: Floats,
+    error: Error,
+    until: float,
+    at_latest: float,
+    hint_state: Rows,
+    socket: Handle,
+    with_gaps: Bytes,
+    frame: Bytes,
+    seq: int,
+    offset_s: float,
+) -> tuple[int, int, Hint]:
+    """Wait for gaze as `pull_waiting` takes it, and send its hints, up to the first after `until`.
+
+    Samples wait for one more until `at_latest`. Gives the number of samples, the number of hints
+    sent, and the last hint. It stops at a sample whose hint Python must send, or must make because
+    that needs the head.
+    """
+    state, count, hint = hint_state[0], 0, (False, NOWHERE, 0.0, 0.0, False)
+    arrived = _local_clock()
+    while inlet and count < len(values):
+        # Once it is time, only a backlog is still taken.
+        wait_s = min(at_latest - arrived, WAIT_S) if arrived < until else 0.0
+        row, last_stamp = values[count], state.foveation.stamp
+        stamp = _pull_sample(
+            inlet, row.ctypes.data, len(row), wait_s if count else WAIT_S, error.ctypes.data
+        )
+        if not stamp:
+            break
+        if not state.layout.in_world:
+            hint = next_hint(hint_state, row, stamp)
+        arrived, time = _local_clock(), stamp + offset_s
+        times[count, 0], times[count, 1] = stamp, arrived
+        is_on_clock = -JUMP_S < arrived - time < LAG_S and stamp > last_stamp - JUMP_S
+        is_plain = is_on_clock and not (state.is_over or state.layout.in_world)
+        if not (is_plain and socket[0]):
+            return count + 1, count, hint
+        numbers = hint_numbers(state, seq + count, time, hint)
+        send_frame(socket, frame, fill_frame(frame, with_gaps, numbers))
+        count += 1
+    return count, count, hint
 
 
 @functools.cache
 def _link() -> None:
-    """Make liblsl's functions known to numba. They are linked by name, so kernels can be cached."""
-    library = load_lsl().lib.lib
-    for function in pull_sample, local_clock:
-        address = ctypes.cast(getattr(library, function.symbol), ctypes.c_void_p)
-        binding.add_symbol(function.symbol, address.value)
+    link(load_lsl().lib.lib, _pull_sample, _local_clock)
+    link_zmq()
 
 
-@kernel
-def wait_for_gaze(
-    hint_state: Rows, inlet: int, values: Floats, error: NDArray[np.int32]
-) -> tuple[float, float, Hint]:
-    """A sample's stamp (0 if none came), its arrival, and its hint unless that needs the head."""
-    stamp, hint = 0.0, (False, NOWHERE, 0.0, 0.0, False)
-    if inlet:
-        stamp = pull_sample(inlet, values.ctypes.data, len(values), WAIT_S, error.ctypes.data)
-    if stamp and not hint_state[0].layout.in_world:
-        hint = next_hint(hint_state, values, stamp)
-    return stamp, local_clock(), hint
-
-
-def compile_wait(hint_state: Rows) -> None:
-    """Link and compile `wait_for_gaze`. Call this before its first use."""
+def compile_pulls(path: HintPath, layout: Rows) -> None:
+    """Link and compile these kernels. Call this before their first use."""
     _link()
-    wait_for_gaze(hint_state, 0, np.zeros(1), np.zeros(1, np.int32))
+    room = np.zeros((1, 1)), np.zeros((1, 2)), np.zeros(1, np.int32)
+    pull_waiting(0, *room)
+    pull_gaze(0, *room, 0.0, 0.0, path.state_for(layout), NO_HANDLE, *path.frames(), 0, 0.0)

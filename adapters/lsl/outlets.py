@@ -60,7 +60,7 @@ class EventOutlets(Sink):
         self._markers = _Outlet(markers_xml(subject, simulated))
 
     def wants(self, kind: str, subject: str) -> bool:
-        return kind == "attention"
+        return kind != "view"
 
     def send_hint(self, hint: Foveation) -> None:
         sizes = hint.radius_deg, hint.fovea_deg

@@ -151,7 +151,7 @@ class App:
             gaze = gaze or (None if hello.in_world else self._ahead)
         if gaze:  # before the scene, so that the hint waits for nothing
             values = streams.gaze_values(gaze, hello)
-            headset.receive_gaze(inputs["gaze"], values, stamp, arrived, None)
+            headset.receive_gaze(inputs["gaze"], values.tobytes(), stamp, arrived, None)
             if gaze.channels and len(gaze.channels) != len(hello.channels):
                 count, named = len(gaze.channels), len(hello.channels)
                 problems.append(f"gaze has {count} channels, but the hello named {named}")

@@ -4,7 +4,6 @@ import socket
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 from msgspec.structs import replace
 
 from gazecue.engine.cues.events import Cue, Triggered
@@ -17,11 +16,11 @@ from gazecue.engine.live.health import LiveHealth
 from gazecue.engine.live.hint_path import Hint, HintPath
 from gazecue.engine.live.mesh_reader import MeshReader
 from gazecue.engine.live.plausibility import LiveCheck
-from gazecue.engine.live.readiness import Readiness
 from gazecue.engine.live.sequencer import GONE_LAG_S, HOLD_S, LOCAL_LAG_S, REMOTE_LAG_S, Sequencer
 from gazecue.engine.live.sink import Sink
+from gazecue.engine.live.turns import Turns
 from gazecue.engine.model.group import GroupModel
-from gazecue.engine.samples import Floats, SubjectSamples
+from gazecue.engine.samples import SubjectSamples
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.recorder import SessionRecorder
@@ -29,7 +28,7 @@ from gazecue.engine.session.scheduler import STATUS_S
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.clock import SenderClock
 from gazecue.engine.streams.description import StreamDescription
-from gazecue.engine.streams.input_stream import InputStream
+from gazecue.engine.streams.input_stream import InputStream, Received, Sample
 from gazecue.engine.streams.reader import StreamReader
 from gazecue.engine.streams.unread_stream import UnreadStream
 
@@ -53,29 +52,28 @@ class LiveContext:
 class LiveHeadset:
     """A transport opens streams here and hands over their samples.
 
-    `receive` and `receive_gaze` may be called from any thread, and all else on the event loop.
-    `wake` asks for the next tick, and `wake_for` for a turn at once, which may be refused.
+    The `receive` methods may be called from any thread, and all else on the event loop.
+    `schedule` has the loop call `take_turn` after so many seconds.
     """
 
     def __init__(
         self,
         headset: Headset,
         context: LiveContext,
-        wake: Callable[[], None],
+        schedule: Callable[[float], None] | None = None,
         app: Sink | None = None,
-        wake_for: Callable[["LiveHeadset"], bool] = lambda _: False,
     ) -> None:
+        self.turns = Turns(schedule)
         self.app = app  # takes its events, where the transport leads back to the app
         self.keeps_s = 0.0  # how long its app may take to send a backlog, if it keeps one
         self.streams: dict[Role, InputStream] = {}
         self.unread: list[UnreadStream] = []
         self.connected_at = context.now()  # when it last had a stream
-        self._headset, self._context, self._wake = headset, context, wake
+        self._headset, self._context = headset, context
         self._own_sinks = [context.sink_for(headset)] if context.sink_for else []
         self._sinks = [*filter(None, [app]), *context.sinks, *self._own_sinks]
         self._own_sinks[:0] = filter(None, [app])
-        self._wake_for, self._readiness = wake_for, Readiness()
-        self._meshes = MeshReader(wake)
+        self._meshes = MeshReader()
         self._sequencer = Sequencer(headset.subject)
         self._app_runs = AppRuns(
             headset.subject, self.streams, self._sequencer, context.memory, context.now
@@ -106,10 +104,6 @@ class LiveHeadset:
     def all_streams(self) -> list[InputStream | UnreadStream]:
         return [*self.streams.values(), *self.unread]
 
-    @property
-    def has_waiting_input(self) -> bool:
-        return bool(self._sequencer.gaze or self._sequencer.scene)
-
     def open_stream(self, readers: list[StreamReader], offered: Headset) -> InputStream:
         """Take up a stream in place of any that has its role. `offered` is what it describes."""
         role, description = readers[0].role, readers[0].description
@@ -136,45 +130,52 @@ class LiveHeadset:
         return self.unread[-1]
 
     def receive(self, stream: InputStream, value: bytes, stamp: float, arrived: float) -> None:
-        """Take a head sample or a scene message."""
+        """Take a head sample or a scene message. Gaze, or else the timer, brings their turn."""
         sample = stream.timed(value, stamp, arrived, self._sequencer.until)
         if stream.role == "scene" and is_mesh_text(value):
             self._meshes.read(sample, self._headset.axes)
         stream.put(sample)
         if stream.role == "scene":
-            self._readiness.note_scene(sample)
-            self._wake()
-        else:  # the head decides nothing by itself
-            self._readiness.note_head(sample)
+            self.turns.note_scene(sample)
+        else:
+            self.turns.note_head(sample)
 
     def receive_gaze(
-        self, stream: InputStream, values: Floats, stamp: float, arrived: float, hint: Hint | None
+        self, stream: InputStream, value: bytes, stamp: float, arrived: float, hint: Hint | None
     ) -> None:
         """Send a gaze sample's hint, then queue the sample. The transport may have the hint."""
-        sample = stream.timed(values.tobytes(), stamp, arrived, self._sequencer.until)
+        sample = stream.timed(value, stamp, arrived, self._sequencer.until)
         path, taken = self.hint_path, sample.stamp + sample.offset_s
         try:
-            if hint is None:
-                self._give_head(path, stream, values, stamp)
-                path.send(path.hint_for(stream.readers[0].layout, values, stamp), taken)
-            else:
-                path.send(hint, taken)
-                self._give_head(path, stream, values, stamp)  # for the next hint
+            if is_new := hint is None:
+                self._give_head(stream, sample)
+            path.send(
+                hint or path.hint_for(stream.readers[0].layout, sample.values(), stamp), taken
+            )
         finally:
             stream.put(sample)
-        self._health.hint_delays_s.append(self._context.now() - taken)
-        # Over a network, streams overtake each other too often for that to pay.
-        is_prompt = self._sequencer.lag_s == LOCAL_LAG_S and self._readiness.is_worth_waking(
-            arrived
-        )
-        if not (is_prompt and self._wake_for(self)):
-            self._wake()
+        self._note_gaze(sample, self._context.now())
+        if not is_new:
+            self._give_head(stream, sample)  # for the next hint
 
-    def is_gaze_ready(self) -> bool:
-        """Whether the waiting gaze needs nothing more from the other streams."""
+    def receive_hinted_gaze(self, stream: InputStream, received: list[Received]) -> None:
+        """Queue gaze samples whose hints the transport has sent."""
+        present = self._sequencer.until
+        for value, stamp, arrived in received:
+            stream.put(sample := stream.timed(value, stamp, arrived, present))
+        self._note_gaze(sample, sample.arrived)
+        self._give_head(stream, sample)
+
+    def take_turn(self) -> list[Event]:
+        """Handle the gaze for which `turns` asked, and ask again if some is left."""
         self._poll_head()
         gaze = self._sequencer.gaze
-        return not gaze or self._readiness.is_whole(gaze[-1])
+        if (hold_s := self.turns.begin(gaze[-1] if gaze else None)) is None:
+            return []
+        events = self._advance(False, hold_s)
+        if gaze:
+            self.turns.ask(self._context.now())
+        return events
 
     def check_streams(self) -> None:
         """Act on streams that have gone."""
@@ -182,16 +183,18 @@ class LiveHeadset:
         alive = [stream for stream in self.all_streams if not stream.gone]
         if alive:
             self.connected_at = self._context.now()
-            is_local = all(stream.clock.sender.is_local for stream in alive)
+            self.turns.is_local = is_local = all(stream.clock.sender.is_local for stream in alive)
             self._sequencer.lag_s = self.keeps_s or (LOCAL_LAG_S if is_local else REMOTE_LAG_S)
         else:
             self._sequencer.lag_s = GONE_LAG_S
         self._app_runs.check()
 
-    def advance(self, everything: bool = False, hold_s: float = HOLD_S) -> list[Event]:
-        """Handle the input that has waited `hold_s`, or all of it, and give its events."""
-        if hold_s:
-            self._poll_head()
+    def advance(self, everything: bool = False) -> list[Event]:
+        """Handle the input that has waited for slower streams, or all, and give its events."""
+        self._poll_head()
+        return self._advance(everything, HOLD_S)
+
+    def _advance(self, everything: bool, hold_s: float) -> list[Event]:
         if self._meshes.is_busy:
             return []
         batch = self._sequencer.release(self._context.now(), everything, hold_s)
@@ -207,7 +210,7 @@ class LiveHeadset:
         if now < self._report_at or not session.history:
             return []
         self._report_at = max(self._report_at + STATUS_S, now + STATUS_S / 2)
-        self._readiness.note_late(self._sequencer.late, now)
+        self.turns.note_late(self._sequencer.late, now)
         status = session.history.status()
         status.subject, status.saving = self.subject, "off"
         status.faults[:0] = self._app_runs.faults()
@@ -248,21 +251,25 @@ class LiveHeadset:
         elif headset != known:
             self._sequencer.insert(HeadsetUpdate(headset))
 
-    def _give_head(self, path: HintPath, gaze: InputStream, values: Floats, stamp: float) -> None:
+    def _note_gaze(self, newest: Sample, hinted_at: float) -> None:
+        self.turns.ask(hinted_at)
+        self._health.hint_delays_s.append(hinted_at - newest.stamp - newest.offset_s)
+
+    def _give_head(self, gaze: InputStream, sample: Sample) -> None:
         """Pass on the latest head sample. Only gaze in the world's frame is worth fetching one."""
+        path = self.hint_path
         if "head" in gaze.roles:
-            path.read_head(gaze.readers[-1].layout, values, stamp)
+            path.read_head(gaze.readers[-1].layout, sample.values(), sample.stamp)
         elif head := self.streams.get("head"):
             if head.poll and gaze.in_world:
                 head.poll()
             if (latest := head.latest) and latest is not path.last_head:
                 path.last_head = latest
-                # As a writable array, or numba would compile anew.
-                values = np.frombuffer(bytearray(latest.value))
-                path.read_head(head.readers[0].layout, values, latest.stamp)
+                path.read_head(head.readers[0].layout, latest.values(), latest.stamp)
 
     def _name_hints(self, headset: Headset) -> None:
         if self.hint_path.subject != headset.subject:
+            self.hint_path.end()
             self.hint_path = HintPath(headset, self._context.settings.foveation, self._sinks)
 
     def _start_subject(self, headset: Headset) -> None:

@@ -1,6 +1,10 @@
 """All the live headsets, whichever transports bring their streams."""
 
 import asyncio
+import contextlib
+import functools
+import math
+import time
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -8,14 +12,17 @@ from gazecue.engine.events import EngineStatus, Fault
 from gazecue.engine.headset import Headset
 from gazecue.engine.limits import MAX_SUBJECTS
 from gazecue.engine.live.headset import LiveContext, LiveHeadset
-from gazecue.engine.live.readiness import SHORT_WAIT_S
-from gazecue.engine.live.runtime import Emit, Pacer, run_together
+from gazecue.engine.live.runtime import Emit, run_together
 from gazecue.engine.live.sink import Sink
 
 ABSENT_S = 60.0  # with no stream for this long, a subject has left
 TIMER_S = 0.05
-# A turn for each sample costs twice what ticks do, which more headsets would feel in their hints.
-MOST_PROMPT_HEADSETS = 4
+BETWEEN_REPORTS_S = 0.002  # for the turns that have come meanwhile
+# How many headsets get a turn for each sample. Fewer do where Python has to send their hints too.
+MOST_PROMPT_HEADSETS, MOST_PROMPT_BESIDE_HINTS = 16, 4
+GATHER_S = 0.08
+# A loop that has worked this share of the last `LOAD_S` counts as busy for `BUSY_S`.
+BUSY_SHARE, LOAD_S, BUSY_S = 0.7, 0.5, 20.0
 
 
 class Transport(Protocol):
@@ -32,8 +39,6 @@ class LiveHeadsets(dict[str, LiveHeadset]):
 
     def __init__(self, context: LiveContext, transports: Sequence[Transport]) -> None:
         self._context, self._transports = context, transports
-        self._has_input = asyncio.Event()
-        self._is_asleep = False
 
     def open(self, headset: Headset, app: Sink | None = None) -> LiveHeadset | None:
         """The live headset of this id, which may be new. None if it is another's, or one too many.
@@ -41,11 +46,8 @@ class LiveHeadsets(dict[str, LiveHeadset]):
         A transport that gives the `app`'s sink has the headset to itself, and calls `advance`.
         """
         if headset.subject not in self and len(self) < MAX_SUBJECTS:
-            self[headset.subject] = (
-                LiveHeadset(headset, self._context, lambda: None, app)
-                if app
-                else LiveHeadset(headset, self._context, self._wake, wake_for=self._wake_for)
-            )
+            schedule = None if app else functools.partial(self._schedule, headset.subject)
+            self[headset.subject] = LiveHeadset(headset, self._context, schedule, app)
         found = self.get(headset.subject)
         return found if found and found.app is app else None
 
@@ -59,11 +61,13 @@ class LiveHeadsets(dict[str, LiveHeadset]):
 
     async def run(self, emit: Emit) -> None:
         self._loop, self._emit = asyncio.get_running_loop(), emit
+        self._failure: asyncio.Future[None] = self._loop.create_future()
         receiving = [transport.run(self) for transport in self._transports]
         try:
-            await run_together(*receiving, self._sequence(emit), self._keep_time(emit))
+            await run_together(
+                *receiving, self._fail_with_turns(), self._keep_time(), self._watch_load()
+            )
         finally:
-            self._is_asleep = False
             for id in list(self):
                 self.close(id)
 
@@ -79,54 +83,52 @@ class LiveHeadsets(dict[str, LiveHeadset]):
             recorded_to=recorder.path_of(None) if recorder else None,
         )
 
-    def _wake(self) -> None:
-        """From any thread: a sample has come."""
-        if self._is_asleep:
-            self._is_asleep = False
-            self._loop.call_soon_threadsafe(self._has_input.set)
+    def _schedule(self, id: str, wait_s: float) -> None:
+        with contextlib.suppress(RuntimeError):  # a transport's thread outlived the loop
+            if wait_s:
+                self._loop.call_soon_threadsafe(self._loop.call_later, wait_s, self._take_turn, id)
+            else:
+                self._loop.call_soon_threadsafe(self._take_turn, id)
 
-    def _wake_for(self, headset: LiveHeadset) -> bool:
-        """From any thread: handle a headset's gaze at once, if there is time for that."""
-        if is_granted := len(self) <= MOST_PROMPT_HEADSETS:
-            self._loop.call_soon_threadsafe(self._take_turn, headset, True)
-        return is_granted
+    def _take_turn(self, id: str) -> None:
+        try:
+            if (headset := self.get(id)) and (events := headset.take_turn()):
+                self._emit(events)
+        except Exception as error:  # noqa: BLE001 - the loop would only log it, and go on
+            if not self._failure.done():
+                self._failure.set_exception(error)
 
-    def _take_turn(self, headset: LiveHeadset, is_first_try: bool) -> None:
-        if headset not in self.values():
-            return
-        if is_first_try and not headset.is_gaze_ready():
-            self._loop.call_later(SHORT_WAIT_S, self._take_turn, headset, False)
-            return
-        if events := headset.advance(hold_s=0.0 if is_first_try else SHORT_WAIT_S / 2):
-            self._emit(events)
-        if headset.has_waiting_input:
-            self._has_input.set()
+    async def _fail_with_turns(self) -> None:
+        await self._failure
 
-    async def _sequence(self, emit: Emit) -> None:
-        """Sleep until input comes, then handle it in order for as long as any waits."""
-        while True:
-            self._has_input.clear()
-            self._is_asleep = True  # before looking, so that no sample slips between
-            if not self._input_waits():
-                await self._has_input.wait()
-            self._is_asleep, pacer = False, Pacer()
-            while self._input_waits():
-                await pacer.rest()
-                emit([event for headset in self.values() for event in headset.advance()])
-
-    def _input_waits(self) -> bool:
-        return any(headset.has_waiting_input for headset in self.values())
-
-    async def _keep_time(self, emit: Emit) -> None:
-        """Do what falls due with no input: timeouts, status, and the end of an absent headset."""
+    async def _keep_time(self) -> None:
+        """Do what falls due with no gaze: timeouts, status, and the end of an absent headset."""
         while True:
             await asyncio.sleep(TIMER_S)
-            now, events = self._context.now(), []
+            self._emit([])  # sinks look after their sockets
             for id, headset in list(self.items()):
+                if self.get(id) is not headset:
+                    continue
                 headset.check_streams()
-                if self._is_asleep:
-                    events += headset.advance()
+                now = self._context.now()
+                events = headset.advance() if now > headset.turns.next_at + TIMER_S else []
                 events += headset.report()
                 if not (headset.streams or headset.unread) or now > headset.connected_at + ABSENT_S:
                     events += self.pop(id).close()
-            emit(events)
+                if events:
+                    self._emit(events)
+                    await asyncio.sleep(BETWEEN_REPORTS_S)
+
+    async def _watch_load(self) -> None:
+        """Have gaze gathered into batches while a turn for each sample would cost too much."""
+        is_hinting_alone = any(sink.handle is not None for sink in self._context.sinks)
+        most = MOST_PROMPT_HEADSETS if is_hinting_alone else MOST_PROMPT_BESIDE_HINTS
+        busy_until = -math.inf
+        while True:
+            now, worked_s = time.perf_counter(), time.thread_time()
+            await asyncio.sleep(LOAD_S)
+            if time.thread_time() - worked_s > BUSY_SHARE * (time.perf_counter() - now):
+                busy_until = now + BUSY_S
+            is_busy = len(self) > most or (len(self) > 1 and now < busy_until)
+            for headset in self.values():
+                headset.turns.gather_s = GATHER_S if is_busy else 0.0

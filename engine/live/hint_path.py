@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazecue.engine.events import Foveation, NextTarget
 from gazecue.engine.fields import IDENTITY, AxesName, Quaternion, Vector
@@ -12,9 +13,10 @@ from gazecue.engine.foveation.settings import FoveationSettings
 from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY
 from gazecue.engine.geometry.vectors import inverse, quaternion, rotate, vector
 from gazecue.engine.headset import Headset
-from gazecue.engine.kernel import kernel
+from gazecue.engine.kernel import kernel, step
+from gazecue.engine.live.hint_frames import ROOM_FOR_NUMBERS, Bytes, frame_with_gaps
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.samples import BOTH, GAZE, HEAD, Floats, Rows
+from gazecue.engine.samples import BOTH, GAZE, HEAD, Floats, Row, Rows
 from gazecue.engine.streams.layout import (
     LAYOUT,
     read_gaze,
@@ -33,13 +35,16 @@ _STATE = np.dtype(
         ("head", HEAD),
         ("hint", HINT),
         ("calibration", "f8", (4,)),
+        ("axis_order", "i8", (3,)),  # these two turn a direction into the app's axes
+        ("axis_signs", "f8", (3,)),
+        ("is_over", "?"),  # the next hint is another subject's
     ],
     align=True,
 )
 
 
 class HintPath:
-    """One subject's hints. The event loop may call only `use_axes` and `update`."""
+    """One subject's hints. The event loop may call only `use_axes`, `update` and `end`."""
 
     def __init__(
         self, headset: Headset, settings: FoveationSettings, sinks: Sequence[Sink]
@@ -48,12 +53,13 @@ class HintPath:
         self._state = np.zeros(1, _STATE)
         self._state["foveation"] = new_hint_state(settings, headset.gaze_source)
         self._state["head"]["rotation"] = self._state["calibration"] = self._calibration = IDENTITY
+        self.sent = 0
         self.last_head: object = None  # the sample last read, so that none is read twice
         self._layout: Rows | None = None
+        self._framed: tuple[object, object] = None, None  # the targets and axes in `_frames`
         self.use_axes(headset.axes)
         self._event = Foveation(
             subject=headset.subject,
-            seq=-1,
             time=0.0,
             valid=False,
             direction=(0.0, 0.0, 1.0),
@@ -65,6 +71,10 @@ class HintPath:
 
     def use_axes(self, axes: AxesName) -> None:
         self._axes = UNITY if axes == "unity" else INTO_ENGINE[axes].inverse()
+        self._state["axis_order"], self._state["axis_signs"] = self._axes.order, self._axes.signs
+
+    def end(self) -> None:
+        self._state["is_over"] = True
 
     def update(self, calibration: Quaternion, next_targets: list[NextTarget]) -> None:
         """Take in what the ordered work has learnt since."""
@@ -83,20 +93,39 @@ class HintPath:
         _read_head(self._state, layout, values, stamp)
 
     def hint_for(self, layout: Rows, values: Floats, stamp: float) -> Hint:
-        return next_hint(self.state_for(layout), values, stamp)
+        return _next_hint(self.state_for(layout), values, stamp)
+
+    def socket(self) -> NDArray[np.uintp] | None:
+        """The socket on which a transport's kernel may send hints, if no other sink wants them."""
+        found = None
+        for sink in self._sinks:
+            if sink.handle is not None and found is None:
+                found = sink.handle
+            elif sink.wants("foveation", self.subject):
+                return None
+        return found
+
+    def frames(self) -> tuple[Bytes, Bytes]:
+        """For such a kernel: the next hints' frame with its gaps, and room to fill it in."""
+        targets, axes = self._event.next_targets, self._axes
+        if targets is not self._framed[0] or axes is not self._framed[1]:
+            with_gaps = frame_with_gaps(axes.convert(self._event))
+            self._frames = with_gaps, np.empty(len(with_gaps) + ROOM_FOR_NUMBERS, np.uint8)
+            self._framed = targets, axes
+        return self._frames
 
     def send(self, hint: Hint, time: float) -> None:
         event = self._event
         event.valid, event.direction, event.radius_deg, event.level, event.saccade = hint
-        event.time = time
-        event.seq += 1
+        event.time, event.seq = time, self.sent
+        self.sent += 1
         if self._axes is not UNITY:
             event = self._axes.convert(event)
         for sink in self._sinks:
             sink.send_hint(event)
 
 
-@kernel
+@step
 def next_hint(states: Rows, values: Floats, stamp: float) -> Hint:
     """One sample's hint. It uses the sender's own stamp, as the forecast notices a jump itself."""
     state = states[0]
@@ -108,6 +137,22 @@ def next_hint(states: Rows, values: Floats, stamp: float) -> Hint:
     return hint.valid, vector(hint.direction), hint.radius_deg, hint.level, hint.saccade
 
 
+_next_hint = kernel(next_hint)
+
+
+@step
+def hint_numbers(state: Row, seq: int, time: float, hint: Hint) -> tuple[float, ...]:
+    """What fills the gaps in a hint's frame."""
+    valid, direction, radius_deg, level, saccade = hint
+    order, signs = state.axis_order, state.axis_signs
+    x, y, z = (
+        signs[0] * direction[order[0]],
+        signs[1] * direction[order[1]],
+        signs[2] * direction[order[2]],
+    )
+    return 1.0 * seq, time, 1.0 * valid, x, y, z, radius_deg, level, 1.0 * saccade
+
+
 @kernel
 def _read_head(states: Rows, layout: Rows, values: Floats, stamp: float) -> None:
     state = states[0]
@@ -115,8 +160,8 @@ def _read_head(states: Rows, layout: Rows, values: Floats, stamp: float) -> None
     follow_head(state.foveation.head, stamp, quaternion(state.head.rotation))
 
 
-def compile_hints(settings: FoveationSettings) -> Rows:
-    """Compile or load the kernels of a live run's first sample. Gives a state to try others on."""
+def compile_hints(settings: FoveationSettings) -> tuple[HintPath, Rows]:
+    """Compile or load the kernels of a first live sample. Gives what others can be tried on."""
     path, layout, values = (
         HintPath(Headset("nobody"), settings, []),
         np.zeros(1, LAYOUT),
@@ -126,4 +171,4 @@ def compile_hints(settings: FoveationSettings) -> Rows:
     path.read_head(layout, values, 0.0)
     read_gaze_rows(layout, values[None], np.zeros(1, GAZE))
     read_head_rows(layout, values[None], np.zeros(1, HEAD))
-    return path.state_for(layout)
+    return path, layout

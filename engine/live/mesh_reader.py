@@ -2,7 +2,6 @@
 
 import contextlib
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -18,8 +17,7 @@ from gazecue.engine.wire import read_message
 class MeshReader:
     """While it `is_busy`, the headset's ordered work waits, so a mesh acts at its own stamp."""
 
-    def __init__(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
+    def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, "gazecue-meshes")
         self._jobs: deque[Future[None]] = deque()
 
@@ -32,8 +30,7 @@ class MeshReader:
     def read(self, sample: Sample, axes: AxesName) -> None:
         """Fill in the sample's `message`, with its surface built."""
         with contextlib.suppress(RuntimeError):  # it has been closed
-            self._jobs.append(job := self._thread.submit(_prepare, sample, axes))
-            job.add_done_callback(lambda _: self._wake())
+            self._jobs.append(self._thread.submit(_prepare, sample, axes))
 
     def close(self) -> None:
         """Wait for the meshes that have come."""

@@ -11,7 +11,6 @@ from gazecue.engine.events import EngineStatus, Event, Status
 from gazecue.engine.live.sink import Sink
 
 TICK_S = 0.01
-LONGEST_REST_S = 0.06
 
 Emit = Callable[[list[Event]], None]
 
@@ -29,16 +28,12 @@ class Pacer:
     """Spaces rounds of ordered work a tick apart."""
 
     def __init__(self) -> None:
-        self._planned = self._began = time.perf_counter()
+        self._planned = time.perf_counter()
 
     async def rest(self) -> None:
-        # Ordered work shares the interpreter with the hints. When there is much of it, it takes
-        # larger batches, which cost less, and so leaves them three quarters of the time.
         now = time.perf_counter()
-        least_s = min(3 * (now - self._began), LONGEST_REST_S)
-        self._planned = max(self._planned + TICK_S, now + least_s)
+        self._planned = max(self._planned + TICK_S, now)
         await asyncio.sleep(self._planned - now)
-        self._began = time.perf_counter()
 
 
 async def run_together(*jobs: Coroutine[Any, Any, object]) -> None:
@@ -57,7 +52,6 @@ async def run_together(*jobs: Coroutine[Any, Any, object]) -> None:
 async def serve(source: EventSource, sinks: Sequence[Sink]) -> None:
     """Run a source until it ends or this is cancelled. Its last events are still published."""
     session, report_numbers = uuid.uuid4().hex[:12], itertools.count()
-    waiting: asyncio.Queue[list[Event]] = asyncio.Queue()  # emptied in each turn of the loop
 
     def deliver(events: list[Event]) -> None:
         for event in events:
@@ -68,17 +62,9 @@ async def serve(source: EventSource, sinks: Sequence[Sink]) -> None:
         for sink in sinks:
             sink.publish(events)
 
-    async def publish() -> None:
-        while True:
-            deliver(await waiting.get())
-
     async def report() -> None:
         while True:
-            waiting.put_nowait([source.status()])
+            deliver([source.status()])
             await asyncio.sleep(1)
 
-    try:
-        await run_together(source.run(waiting.put_nowait), publish(), report())
-    finally:
-        while not waiting.empty():
-            deliver(waiting.get_nowait())
+    await run_together(source.run(deliver), report())

@@ -12,9 +12,11 @@ import msgspec
 import numpy as np
 
 from gazecue.engine.headset import Repeated
-from gazecue.engine.samples import GAZE, NO_GAZE, NO_HEAD, Batch, Rows, Stamped
+from gazecue.engine.samples import GAZE, NO_GAZE, NO_HEAD, Batch, Floats, Rows, Stamped
 from gazecue.engine.streams.clock import SenderClock, StreamClock
 from gazecue.engine.streams.reader import StreamReader
+
+Received = tuple[bytes, float, float]  # a sample's float64 channels, its stamp and its arrival
 
 
 class Sample(msgspec.Struct, gc=False):
@@ -28,6 +30,9 @@ class Sample(msgspec.Struct, gc=False):
     arrived: float
     due: float = math.nan  # set by the sequencer
     message: Any = None  # what its text says, if a worker thread has read that
+
+    def values(self) -> Floats:
+        return np.frombuffer(bytearray(self.value))  # writable, or numba would compile anew
 
 
 class InputStream:

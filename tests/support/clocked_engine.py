@@ -60,7 +60,7 @@ class Station:
         assert not self.recorder.close()
 
     def connect(self):
-        self.headset = self.headset or LiveHeadset(Headset("rig"), self._context, lambda: None)
+        self.headset = self.headset or LiveHeadset(Headset("rig"), self._context)
         self.streams = {}
         for role in ROLES:
             described = describe(input_stream_xml(role, "rig"))
@@ -116,7 +116,9 @@ class Station:
             arrival, _, role, value, stamp = heapq.heappop(self._waiting)
             self.now = max(self.now, arrival)
             if role == "gaze":
-                self.headset.receive_gaze(self.streams[role], value, stamp, self.now, None)
+                self.headset.receive_gaze(
+                    self.streams[role], value.tobytes(), stamp, self.now, None
+                )
             else:
                 self.headset.receive(self.streams[role], value, stamp, self.now)
             if self.at_once and role != "head":

@@ -1,0 +1,69 @@
+import pytest
+
+from gazecue.engine.live.sequencer import HOLD_S
+from gazecue.engine.live.turns import LEAST_SPACING_S, SHORT_WAIT_S, WARY_S, Turns
+from gazecue.engine.streams.input_stream import Sample
+
+
+def at(stamp):
+    return Sample("a stream", b"", stamp, 0.0, False, stamp)
+
+
+@pytest.fixture
+def waits():
+    return []
+
+
+@pytest.fixture
+def turns(waits):
+    turns = Turns(waits.append)
+    turns.is_local = True
+    return turns
+
+
+def waited_s(turns, waits, stamp):
+    """How long gaze that comes at its stamp waits for its turn."""
+    waits.clear()
+    turns.ask(stamp)
+    while turns.begin(at(stamp)) is None:
+        pass
+    return pytest.approx(sum(waits))
+
+
+@pytest.mark.parametrize(
+    ("stamp", "wait_s"),
+    [(1, 0), (1 + 1 / 120, 0), (1 + 1 / 90, SHORT_WAIT_S), (1.5, 0)],
+    ids=["same frame", "between frames", "next frame", "head stalled"],
+)
+def test_gaze_waits_only_for_a_head_sample_that_is_due(turns, waits, stamp, wait_s):
+    for frame in range(91):
+        turns.note_head(at(frame / 90))
+    assert waited_s(turns, waits, stamp) == wait_s
+
+
+def test_gaze_waits_for_the_rest_of_the_frame_while_objects_move(turns, waits):
+    turns.note_scene(at(1.0))
+    assert waited_s(turns, waits, 1.01) == SHORT_WAIT_S
+    assert waited_s(turns, waits, 1.2) == 0
+
+
+def test_much_late_input_brings_the_hold_back_for_a_while(turns, waits):
+    turns.note_late(2, now=0.0)
+    assert waited_s(turns, waits, 0.5) == 0
+    turns.note_late(90, now=1.0)
+    assert waited_s(turns, waits, 2.0) == HOLD_S
+    assert waited_s(turns, waits, 1.0 + WARY_S) == 0
+
+
+def test_a_fast_trackers_samples_share_a_turn(turns, waits):
+    assert waited_s(turns, waits, 0.0) == 0
+    waits.clear()
+    for stamp in 0.001, 0.002, 0.003:
+        turns.ask(stamp)
+    assert waits == [pytest.approx(LEAST_SPACING_S - 0.001)]
+
+
+def test_a_busy_engine_spaces_the_turns_and_waits_for_slower_streams(turns, waits):
+    turns.gather_s = 0.08
+    assert waited_s(turns, waits, 1.0) == HOLD_S
+    assert waited_s(turns, waits, 1.02) == 0.06 + HOLD_S
