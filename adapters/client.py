@@ -28,7 +28,6 @@ from gazecue.engine.messages import (
     TrialEnd,
     TrialStart,
 )
-from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.engine.wire import DEFAULT_ENDPOINT
 
 __all__ = [
@@ -75,8 +74,7 @@ class Client(Sender):
         sends: Collection[Role] = ALL_ROLES,
         **stream_options: Any,
     ) -> None:
-        self.subject = self._headset = headset
-        self._has_named = False
+        self.subject = headset
         self._mesh_sender: threading.Thread | None = None
         self._endpoint = endpoint
         self._kinds = {kinds} if isinstance(kinds, str) else set(kinds)
@@ -106,16 +104,6 @@ class Client(Sender):
         )
 
     def send(self, *messages: Message | Mapping[str, Any], time: float | None = None) -> None:
-        kinds = {each.get("type") if isinstance(each, Mapping) else type(each) for each in messages}
-        # After a restart the engine waits to be told who this is. An app that begins its trials
-        # without saying means the subject that the client was opened with.
-        if (
-            not self._has_named
-            and kinds & {TrialStart, PeriodStart, "trial_start", "period_start"}
-            and not kinds & {NewSubject, "subject"}
-            and is_stand_in(self.subject)
-        ):
-            messages = NewSubject(self._headset), *messages
         super().send(*map(seeded, messages), time=time)
 
     def start_period(
@@ -146,7 +134,6 @@ class Client(Sender):
     def _remember(self, message: Message, text: bytes, now: float) -> None:
         super()._remember(message, text, now)
         if isinstance(message, NewSubject):
-            self._has_named = True
             self._change_subject(message.id)
         elif isinstance(message, Mesh) and not self._mesh_sender:
             self._mesh_sender = threading.Thread(target=self._send_missing_meshes, daemon=True)

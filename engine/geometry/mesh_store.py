@@ -55,6 +55,10 @@ class MeshStore:
             self.users.setdefault(new, set()).add(id)
             self._spare.pop(new, None)
 
+    def spare_unused(self) -> None:
+        """Let every mesh that no object uses make room, as one that came from the last subject."""
+        self._spare |= dict.fromkeys(id for id in self.surfaces if id not in self.users)
+
     def missing(self) -> list[str]:
         return sorted(self.users.keys() - self.surfaces.keys())
 

@@ -5,7 +5,7 @@ import msgspec
 from gazecue.engine.events import TrialResult
 
 SAME_S = 0.001
-MOST_LISTED = 5
+MOST_DESCRIBED = 5
 
 
 class ToldTrial(msgspec.Struct):
@@ -39,7 +39,7 @@ class Differences:
         self._told: dict[str, list[ToldTrial]] = {}
         for each in told:
             self._told.setdefault(each.trial, []).append(each)
-        self._found: list[str] = []
+        self._found: list[tuple[str, str]] = []  # each trial, and how it differs
 
     def hear(self, event: TrialResult) -> None:
         if not (alike := self._told.get(event.trial)):
@@ -53,12 +53,14 @@ class Differences:
             text = f"{_outcome(event)}, but its live events were wrong or late"
         else:
             return
-        self._found.append(f"{event.subject}'s trial {event.trial} has {text}")
+        self._found.append((f"{event.subject}'s trial {event.trial}", text))
 
     def notes(self) -> list[str]:
         if not (found := self._found):
             return []
-        listed = "; ".join(found[:MOST_LISTED]) + "; and more" * (len(found) > MOST_LISTED)
+        listed = "; ".join(f"{trial} has {text}" for trial, text in found[:MOST_DESCRIBED])
+        if others := [trial for trial, _ in found[MOST_DESCRIBED:]]:
+            listed += f"; also {', '.join(others)}"
         return [
             f"{len(found)} trial(s) differ from what the app was told, because input came late or "
             f"the settings or gazecue have changed. These results go by the true stamps: {listed}"

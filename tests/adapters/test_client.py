@@ -200,10 +200,11 @@ def test_extra_channels_follow_the_gaze(engines, subject, read_stream):
             app.gaze((0, 0, 1), extra={"pupil": 3.5})
 
 
-def test_a_restarted_client_that_names_nobody_means_its_headsets_subject(app, subject, read_stream):
+def test_a_restarted_client_does_not_guess_who_takes_a_practice_trial(app, subject, read_stream):
     scene = read_stream(f"gazecue:{subject}:Scene")
     app._accept(status(f"{subject}-unnamed-5", app.stream_names))
     app.send(TrialStart("1"))
     app.start_period("chapter")
     said = pulled_until(scene, lambda each: type(each).__name__ == "PeriodStart")
-    assert said[:2] == [NewSubject(subject), TrialStart("1")] and app.subject == subject
+    assert said[0] == TrialStart("1") and len(said) == 2
+    assert app.subject == f"{subject}-unnamed-5"

@@ -11,15 +11,18 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from live_rig import numbers_recorded
+from mesh_cases import boxes
 from msgspec import to_builtins
 from scripted import ball
 
 from gazecue.engine.errors import NoGazeError
-from gazecue.engine.messages import NewSubject, TrialEnd, TrialStart
+from gazecue.engine.geometry import mesh_store
+from gazecue.engine.messages import NewSubject, Remove, SceneObject, TrialEnd, TrialStart
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.recordings.load import load_recording
 from gazecue.recordings.playback.player import play
+from gazecue.recordings.record import rewritable
 
 LATE_S = st.sampled_from([0.0, 0.004, 0.3, 1.9])
 
@@ -72,6 +75,36 @@ class Study(RuleBasedStateMachine):
         id = self.subject if as_number else f'"{self.subject}"'
         self.station.say(f'{{"type": "subject", "id": {id}}}'.encode(), late_s)
         self.look(0.3)
+
+    @rule(late_s=st.sampled_from([20, 100]))
+    def next_subject_is_told_very_late(self, late_s):
+        self.look(1.6)
+        self.arrive()
+        self.station.say(NewSubject(self.subject), late_s)
+        for _ in range(late_s // 4 + 1):
+            self.look(0.1)
+            self.station.wait(3.9)
+        self.look(0.3)
+
+    @rule(ahead_s=st.sampled_from([0, 0.02, 0.2]), late_s=LATE_S, back_to_back=st.booleans())
+    def trial_starts_before_its_subject_is_named(self, ahead_s, late_s, back_to_back):
+        self.look(1.6, 0)
+        if back_to_back:
+            self.trials += 1
+            self.station.say(TrialStart(self.trials))
+            self.look(0.2)
+            self.look(0.4, 15)
+            self.look(0.3, 0)
+            self.station.say(TrialEnd())
+        self.arrive()
+        self.trials += 1
+        self.station.say(TrialStart(self.trials))
+        self.look(ahead_s)
+        self.station.say(NewSubject(self.subject), late_s)
+        self.look(0.2 - ahead_s)
+        self.look(0.4, 15)
+        self.station.say(TrialEnd())
+        self.look(2)
 
     @rule(late_s=LATE_S)
     def refused_subject(self, late_s):
@@ -157,6 +190,7 @@ class Study(RuleBasedStateMachine):
         same_odds = True
         for told in live:
             true = offline[told.trial]
+            assert not (true.truncated or told.truncated)
             assert true.first_start - true.start == pytest.approx(0.23, abs=0.03)
             if told.late:
                 assert told.trial in self.may_be_late and true.late
@@ -174,3 +208,81 @@ class Study(RuleBasedStateMachine):
 
 TestStudy = Study.TestCase
 TestStudy.settings = settings(max_examples=12, stateful_step_count=8, phases=[Phase.generate])
+
+
+@pytest.mark.parametrize("is_folder", [True, False])
+@pytest.mark.parametrize("ahead_s", [0, 0.2])
+@pytest.mark.parametrize("late_s", [0, 0.3])
+def test_a_trial_that_starts_just_before_a_subject_is_theirs(is_folder, ahead_s, late_s):
+    study = Study()
+    study.begin(is_folder=is_folder, at_once=not is_folder)
+    study.trial_starts_before_its_subject_is_named(ahead_s, late_s, back_to_back=True)
+    study.teardown()
+    assert [each.subject for each in study.station.of_type("trial_end")] == ["1", "2"]
+
+
+@pytest.mark.parametrize("late_s", [40, 130])
+def test_a_very_late_subject_takes_all_their_gaze(tmp_path, monkeypatch, late_s):
+    monkeypatch.setattr(rewritable, "PACKED_IN_MEMORY_BYTES", 2**19)
+    station = Station(tmp_path)
+    station.say(NewSubject("1"))
+    station.look(2)
+    station.say(NewSubject("2"), late_s)
+    station.look(late_s + 1)
+    station.stop_engine()
+    first, second = map(numbers_recorded, sorted(tmp_path.iterdir()))
+    assert (first, second) == (list(range(1, 101)), list(range(101, station.sent + 1)))
+
+
+@pytest.mark.parametrize("late_s", [0, 9])
+def test_a_person_who_is_named_early_gets_none_of_the_headsets_last_weights(tmp_path, late_s):
+    def trial(id):
+        station.say(TrialStart(id))
+        station.look(0.2, 0)
+        station.look(0.3, 15)
+        station.say(TrialEnd())
+        station.look(0.2, 0)
+
+    def connect():
+        station.say(ball("a", 15))
+        station.say(ball("b", -15))
+        station.look(0.3)
+
+    station = Station(tmp_path)
+    connect()
+    for id in range(5):
+        trial(id)
+    station.leave()
+    shared = GroupModel.from_json(station.group.to_json(subjects=()))
+    station.connect()
+    connect()
+    station.say(NewSubject("2"), late_s)
+    station.look(late_s + 0.2)
+    trial("theirs")
+    station.stop_engine()
+    (path,) = tmp_path.glob("2_*")
+    recording = load_recording(path)
+    assert all('"rig"' not in each.start.model for each in recording.headsets)
+    *_, alone = (
+        each for events in play(recording, shared) for each in events if each.type == "trial_end"
+    )
+    told = station.of_type("trial_end")[-1]
+    assert (told.subject, told.trial) == ("2", "theirs")
+    assert [each.probability for each in told.objects] == pytest.approx(
+        [each.probability for each in alone.objects], abs=1e-6
+    )
+
+
+def test_meshes_that_were_given_up_still_make_room_for_the_next_subject(tmp_path, monkeypatch):
+    monkeypatch.setattr(mesh_store, "MAX_MESHES", 1)
+    station = Station(tmp_path)
+    for id in "12":
+        station.say(NewSubject(id))
+        station.say(boxes(id, ((0, 0, 0), int(id))))
+        station.say(SceneObject("a", (0, 0, 9), mesh=id))
+        station.say(Remove("a"))
+        station.look(2)
+        while station.headset.has_waiting_input:
+            station.wait(0.1)
+    station.stop_engine()
+    assert station.of_type("subject_end")[-1].subject == "2" and not station.of_type("problem")
