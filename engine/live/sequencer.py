@@ -95,7 +95,7 @@ class Sequencer:
         )
         if is_first:
             self._began = min(batch.start(), until)
-            self._order.earliest = max(self._order.earliest, self._began)
+            self._order.begin(self._began)
         return batch
 
     def _ready_until(

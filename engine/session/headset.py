@@ -17,6 +17,7 @@ from gazecue.engine.samples import NO_GAZE, Batch, Stamped, SubjectSamples
 from gazecue.engine.session.gaze_source import settings_for
 from gazecue.engine.session.history import History
 from gazecue.engine.session.outputs import Outputs
+from gazecue.engine.session.personal_weights import without_weights
 from gazecue.engine.session.recorder import HeadsetRecorder, SessionRecorder
 from gazecue.engine.session.scheduler import Scheduler
 from gazecue.engine.session.start import SessionStart
@@ -55,6 +56,7 @@ class HeadsetSession:
         self._on_start, self._on_rename, self._on_error = on_start, on_rename, on_error
         self._scheduler: Scheduler | None = None
         self._first_id = headset.subject  # of the present session, which may be renamed
+        self._without_weights: Callable[[], Scheduler] | None = None
         self._app_restarted = False
         self._until = -math.inf
         self._events: list[Event] = []
@@ -164,6 +166,11 @@ class HeadsetSession:
             self.recorder.rename(message)
         if self._on_rename:
             self._on_rename(headset)
+        if self._without_weights and self.history and self.history.reaches_start:
+            self._scheduler, self._without_weights = self._without_weights(), None
+            self._collect(self.history.start_over(self._scheduler))
+        elif self._without_weights:
+            self._change_subject(due, NextSubject(message.id, message.attributes, same_file=True))
 
     def _next_start(self, due: float, message: NewSubject | NextSubject) -> SessionStart:
         headset, declared = (
@@ -183,9 +190,12 @@ class HeadsetSession:
         self._scheduler = Scheduler(subject, settings, outputs)
         self.history = History(self._scheduler, self._mark) if self._is_live else None
         self._first_id = start.headset.subject
-        self._declare(start.time, [*self._from_settings(), *start.declared])
+        declared = [*self._from_settings(), *start.declared]
+        self._declare(start.time, declared)
+        subject.state.scene.meshes.spare_unused()
         if self.history:
             self.history.begin()
+            self._without_weights = without_weights(group, start, declared, settings, outputs)
 
     def _is_heard(self, kind: str, _: str) -> bool:
         assert self.history
@@ -205,7 +215,8 @@ class HeadsetSession:
             self._collect(self.subject.take_events())
         if isinstance(estimator := self.subject.model.estimator, FirstLookClassifier):
             estimator.subject = self.headset.subject
-        self._group.merge(self.subject.model)
+        if self._first_id == self.headset.subject or not self._without_weights:
+            self._group.merge(self.subject.model)  # unless it grew from another's weights
         self._scheduler = None
         if self.recorder:
             self.recorder.end(self._until)

@@ -69,6 +69,16 @@ class History:
             mark = Stamped(self.present, TooLate(earlier.present, is_wrong=True))
             self.ahead = _joined([Batch(scene=[mark]), self.ahead or Batch()])
 
+    @property
+    def reaches_start(self) -> bool:
+        return self._checkpoints[0].time < self._began
+
+    def start_over(self, scheduler: Scheduler) -> list[Event]:
+        """Give all the input so far to another scheduler, which is as this one was at `begin`."""
+        self._scheduler, self._subject = scheduler, scheduler.subject
+        self._checkpoints[0].state, self._wrong_from = Snapshot(scheduler, _SHARED), self._began
+        return self._rerun(Batch(), self.present, True)[0]
+
     def is_current(self) -> bool:
         """Whether the session is at a moment that it has not been through before."""
         return self._subject.state.time >= self.told.until

@@ -78,13 +78,13 @@ class Recorder:
         else:
             file = self._by_session[same_file_as]
             self.rename(same_file_as, subject)
-            self._drop_personal_weights(same_file_as)
         self._by_session[session] = file
         self._began[session] = journal.SessionBegan(session, start)
         file.add_note(self._began[session])
         return session
 
     def rename(self, session: int, subject: str) -> None:
+        self._drop_personal_weights(session)
         if not self._one_file:
             self._by_session[session].disk.wanted_path = self._new_path(subject)
 
@@ -144,13 +144,14 @@ class Recorder:
         return problems + self._notices
 
     def _drop_personal_weights(self, session: int) -> None:
-        """A session that was named before any gaze began with the weights of the id that it had."""
+        """A session that is renamed began with the weights of the id that it had."""
         note = self._began[session]
         if model := note.arrival.model:
             shared = GroupModel.from_json(model).to_json(subjects=()).decode()
             if shared != model:
                 without = replace(note, arrival=replace(note.arrival, model=shared))
                 self._by_session[session].replace_note(note, without)
+                self._began[session] = without
 
     def _forget(self, file: RewritableFile) -> None:
         self._files.remove(file)
