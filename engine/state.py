@@ -1,7 +1,7 @@
 """The one view of a subject that the model and the cues read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import numpy as np
@@ -16,6 +16,7 @@ from gazecue.engine.geometry.vectors import FORWARD, rotate
 from gazecue.engine.looks.settings import LookSettings
 from gazecue.engine.looks.tracker import LookTracker
 from gazecue.engine.messages import SceneObject
+from gazecue.engine.unpacking import reader
 
 TRACKED_S = 0.2
 _PHASES: tuple[PhaseName, ...] = get_args(PhaseName)
@@ -27,6 +28,8 @@ class SubjectState:
     Only the subject session changes it. Gaze and head are those of the last valid ray.
     """
 
+    not_rewound = ("features", "_due", "_phase", "_origin", "_direction", "_head_rotation")
+
     def __init__(self, gaze: GazeSettings, looks: LookSettings, time: float) -> None:
         self.time = time
         self.silent = True  # no gaze sample for a while
@@ -35,28 +38,38 @@ class SubjectState:
         self.field_of_view_deg = gaze.field_of_view_deg
         self.features: dict[str, dict[str, float]] = {}  # by object, from the open trial
         self._from_head = gaze.eccentricity_from == "head"
-        self._ray = self.looks.last_valid
+        ray = self.looks.last_valid
+        self._due, self._phase = reader(ray, "due"), reader(self.looks.latest, "phase")
+        self._origin: Callable[[], Vector] = reader(ray, "origin")
+        self._direction: Callable[[], Vector] = reader(ray, "world")
+        self._head_rotation: Callable[[], Quaternion] = reader(ray, "head_rotation")
+
+    @property
+    def seen_at(self) -> float:
+        """When the last valid ray was due; NaN before the first."""
+        due: float = self._due()[0]
+        return due
 
     @property
     def tracked(self) -> bool:
         """Whether there was valid gaze recently. A short blink does not end that."""
-        return bool(self.time - self._ray["due"] <= TRACKED_S)
+        return self.time - self.seen_at <= TRACKED_S
 
     @property
     def phase(self) -> PhaseName:
-        return "lost" if self.silent else _PHASES[self.looks.latest["phase"]]
+        return "lost" if self.silent else _PHASES[int(self._phase()[0])]
 
     @property
     def origin(self) -> Vector:
-        return tuple(self._ray["origin"].tolist())
+        return self._origin()
 
     @property
     def direction(self) -> Vector:
-        return tuple(self._ray["world"].tolist())
+        return self._direction()
 
     @property
     def head_rotation(self) -> Quaternion:
-        return tuple(self._ray["head_rotation"].tolist())
+        return self._head_rotation()
 
     @property
     def reference(self) -> Vector:
@@ -84,7 +97,7 @@ class SubjectState:
         self, ids: Sequence[str] | None = None, only_in_view: bool = False
     ) -> list[Candidate]:
         """Those of `ids` that exist, or all that compete. Empty before the first valid ray."""
-        if math.isnan(self._ray["time"]):
+        if math.isnan(self.seen_at):
             return []
         viewpoint = self.origin, self.reference, self.head_rotation, self.field_of_view_deg
         found = self.scene.candidates(*viewpoint, ids, only_in_view)

@@ -1,13 +1,17 @@
 """What an app is asked to show for one guide."""
 
-from typing import NamedTuple
+import itertools
+
+from msgspec import Struct
 
 from gazecue.engine.cues.events import Level, Turn
 from gazecue.engine.cues.messages import Action
 from gazecue.engine.fields import Vector
 
+_ACTIONS: tuple[Action, ...] = ("grow", "move", "highlight", "turn")
 
-class Effect(NamedTuple):
+
+class Effect(Struct, frozen=True):
     """How a cue changes its object, or which way it points. The fields are those of `Cue`."""
 
     level: Level = "none"
@@ -18,13 +22,8 @@ class Effect(NamedTuple):
 
     @property
     def actions(self) -> list[Action]:
-        used: dict[Action, bool] = {
-            "grow": self.scale > 1,
-            "move": self.position is not None,
-            "highlight": self.highlight > 0,
-            "turn": self.turn is not None,
-        }
-        return [action for action, is_used in used.items() if is_used]
+        used = self.scale > 1, self.position is not None, self.highlight > 0, self.turn is not None
+        return [*itertools.compress(_ACTIONS, used)]
 
     def flashes_after(self, before: "Effect") -> bool:
         """Whether showing this after `before` counts as a flash: every change but a fading does."""

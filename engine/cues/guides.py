@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from gazecue.engine.cues.context import POLL_S, CueContext
 from gazecue.engine.cues.directions import in_head_frame, is_heading_for, way_to_turn
 from gazecue.engine.cues.effect import NO_EFFECT, Effect
@@ -76,14 +78,17 @@ class RunningGuide:
 
     def sample(self) -> None:
         """Follow a saccade, to take a subtle cue away before the eye arrives."""
-        state, shape = self._state, self._state.object(self.message.object)
+        state, effect = self._state, self._effect
+        # An arrow to something still out of view has work left to do.
+        may_go = effect.level == "subtle" and not effect.turn
+        self.needs_each_ray = may_go and state.phase == "saccade"
         before, now = self._gaze_before, state.direction
-        self.needs_each_ray = state.phase == "saccade" and self._effect.level == "subtle"
-        if shape and self.needs_each_ray and angle_deg(before, now) >= MIN_STEP_DEG:
+        if not (self.needs_each_ray and angle_deg(before, now) >= MIN_STEP_DEG):
+            return
+        if shape := state.object(self.message.object):
             self._gaze_before = now
-            target = subtract(self._effect.position or shape.position, state.origin)
-            # An arrow to something still out of view has work left to do.
-            if is_heading_for(before, now, target) and not self._effect.turn:
+            target = subtract(effect.position or shape.position, state.origin)
+            if is_heading_for(before, now, target):
                 self._paused, self.needs_each_ray = (state.time + PAUSE_S, "saccade"), False
                 self.tick()
 
@@ -107,7 +112,8 @@ class RunningGuide:
             self.end("failed", "tracking_lost")
         else:
             reason = self._update(shape)
-            self.due = min(at for at in (now + POLL_S, self._overt_at, self._ends_at) if at > now)
+            overt_at = self._overt_at if self._overt_at > now else math.inf
+            self.due = min(now + POLL_S, overt_at, self._ends_at)
             self._emit_cue("on", reason, shape)
 
     def end(self, outcome: State, reason: Reason) -> None:
@@ -130,21 +136,16 @@ class RunningGuide:
             return "tracking_lost"
         if state.phase != "saccade":
             self._gaze_before = state.direction
-        place = self._frame.inward(shape.position)
-        if self._own_place and has_strayed(place, self._own_place, self._asked):
-            self._own_place, self._asked, self._planned_for = None, [], math.inf
-            self._effect = self._effect._replace(position=None)
-        own_position = self._frame.outward(self._own_place) if self._own_place else shape.position
-        self._effect = self._effect._replace(position=self._asked_position())
-        may_move = self._own_place or may_be_moved(state.scene, shape.id)
-        actions = [action for action in self._actions if action != "move" or may_move]
+        own_position, actions = self._follow_place(shape), self._actions
+        if "move" in actions and not (self._own_place or may_be_moved(state.scene, shape.id)):
+            actions = tuple(action for action in actions if action != "move")
         radius = self._own_radius or size_radius(shape)
         planner = Planner(self._context, self.message, actions, own_position, radius)
         effect, reason, is_new = self._choose(planner, own_position)
-        self._outcomes.note_plan(effect.actions)
+        self._outcomes.note_plan(effect)
         if self._is_withheld and effect.actions:
             effect, reason, is_new = NO_EFFECT, "withheld", False
-        if effect.flashes_after(self._effect):
+        if effect is not self._effect and effect.flashes_after(self._effect):
             if self._context.spend_flash():
                 self.last_flash = state.time
             else:
@@ -160,7 +161,7 @@ class RunningGuide:
         if state.phase != "saccade" and state.time >= self._paused[0]:
             self._outcomes.note(Moment(state.time, amounts, unaided, planner.is_rival))
         if effect.position and effect.position != self._effect.position:
-            self._own_place = self._own_place or place
+            self._own_place = self._own_place or self._frame.inward(shape.position)
             self._asked = [*self._asked[-_ASKED_KEPT:], self._frame.inward(effect.position)]
         self._effect, self._probability = effect, planner.probability
         self._expected = from_log_odds(expected)
@@ -169,6 +170,17 @@ class RunningGuide:
         if effect.level != "none":
             self.reached = effect.level
         return reason
+
+    def _follow_place(self, shape: SceneObject) -> Vector:
+        """Where the object would be with no cue. The place that is asked for rides along."""
+        if not self._own_place:
+            return shape.position
+        if has_strayed(self._frame.inward(shape.position), self._own_place, self._asked):
+            self._own_place, self._asked, self._planned_for = None, [], math.inf
+            self._effect = replace(self._effect, position=None)
+            return shape.position
+        self._effect = replace(self._effect, position=self._asked_position())
+        return self._frame.outward(self._own_place)
 
     def _asked_position(self) -> Vector | None:
         """Where the place that was last asked for is now, if the effect has one."""
@@ -225,7 +237,11 @@ class RunningGuide:
             state=cue_state,
             ttl_s=self._context.settings.ttl_s if cue_state == "on" else 0.0,
             actions=effect.actions if cue_state == "on" else [],
-            **effect._replace(position=position)._asdict(),
+            level=effect.level,
+            scale=effect.scale,
+            position=position,
+            highlight=effect.highlight,
+            turn=effect.turn,
             local_position=local_position,
             direction=direction,
             probability=self._probability,

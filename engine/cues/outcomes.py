@@ -3,9 +3,11 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from gazecue.engine.cues.context import CueContext
+from gazecue.engine.cues.effect import Effect
 from gazecue.engine.cues.messages import Action
 from gazecue.engine.cues.strengths import Amounts
 from gazecue.engine.events import ObjectEnter
@@ -14,7 +16,7 @@ from gazecue.engine.model.next_score import LEAD_S
 _KEPT = 8  # moments, which reach back past the lead and the time that confirms a look
 
 
-class Moment(NamedTuple):
+class Moment(Struct, frozen=True):
     """What a guide showed at one time, and what its object's odds would have been without it."""
 
     time: float
@@ -36,8 +38,8 @@ class Outcomes:
         self.planned: list[Action] = []  # the first cue that was needed, whether shown or withheld
         self.drew_next_look: bool | None = None
 
-    def note_plan(self, actions: list[Action]) -> None:
-        if actions and not self.planned:
+    def note_plan(self, effect: Effect) -> None:
+        if not self.planned and (actions := effect.actions):
             state = self._context.state
             self.planned, self._planned_at, self._held = actions, state.time, state.looking_at
 

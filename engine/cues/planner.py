@@ -37,6 +37,7 @@ class _View(NamedTuple):
     distance_m: float
     yaw_deg: float
     pitch_deg: float
+    moved_deg: float  # from the object's own place
 
 
 class Planner:
@@ -86,12 +87,14 @@ class Planner:
 
     def amounts(self, effect: Effect) -> Amounts:
         """How much of each kind of cue an effect has, in the units of their strengths."""
-        amounts = {"highlight": effect.highlight, "turn": 1.0 if effect.turn else 0.0}
-        amounts["grow"] = math.log2(effect.scale)
-        if effect.position:
-            places = [subtract(at, self._origin) for at in (effect.position, self._own_position)]
-            amounts["move"] = angle_deg(*places) / DOUBLING_DEG
-        return {kind: amount for kind, amount in amounts.items() if amount > 0}
+        amounts = {"highlight": effect.highlight} if effect.highlight > 0 else {}
+        if effect.turn:
+            amounts["turn"] = 1.0
+        if effect.scale > 1:
+            amounts["grow"] = math.log2(effect.scale)
+        if effect.position and (moved_deg := self._view_of(effect.position).moved_deg) > 0:
+            amounts["move"] = moved_deg / DOUBLING_DEG
+        return amounts
 
     def model_log_odds(self, effect: Effect) -> float:
         """By the object's size and place alone."""
@@ -110,7 +113,7 @@ class Planner:
             return NO_EFFECT
         effect = self._grow_and_move(level, "most" if level == "overt" else guide.probability)
         if "highlight" in self._actions:
-            effect = effect._replace(highlight=self._highlight(effect))
+            effect = replace(effect, highlight=self._highlight(effect))
         return effect if effect.actions else NO_EFFECT
 
     def _highlight(self, effect: Effect) -> float:
@@ -147,18 +150,21 @@ class Planner:
 
         def probability_at(point: Point) -> float:
             effect = effect_at(point)
-            change = effect.scale, effect.position or self._own_position
-            if any(point) and not self._is_clear(*change):
-                return -1.0
             if odds_of:
-                return odds_of(self._changed(*change))
+                return odds_of(self._changed(effect.scale, effect.position or self._own_position))
             return from_log_odds(self.expected_log_odds(effect))
+
+        def is_allowed(point: Point) -> bool:
+            effect = effect_at(point)
+            return self._is_clear(effect.scale, effect.position or self._own_position)
 
         ranges = [
             Range(0.0, 0.0, math.log2(most_scale)),
             Range(0.0, 0.0, path.length_deg if path else 0.0, DOUBLING_DEG),
         ]
-        return effect_at(search(probability_at, ranges, goal, _GRID_STEPS, _ZOOMS).values)
+        return effect_at(
+            search(probability_at, ranges, goal, _GRID_STEPS, _ZOOMS, is_allowed).values
+        )
 
     def _view_of(self, position: Vector) -> _View:
         if position not in self._views:
@@ -168,6 +174,7 @@ class Planner:
                 angle_deg(self._gaze, offset),
                 length(offset),
                 *yaw_pitch_deg(in_head_frame(self._state, position)),
+                angle_deg(offset, subtract(self._own_position, self._origin)),
             )
         return self._views[position]
 

@@ -35,7 +35,7 @@ class CueRunner:
 
     The subject session calls `hear` with each event while it is `active`, `sample` after each ray
     if `needs_each_ray`, and `tick` at its `deadline`. `cued` lists the objects whose guides have
-    shown a cue.
+    shown a cue, and `lifts` has the log-odds that cues add to objects now.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class CueRunner:
         self._context = CueContext(settings, model, contests, state, emit)
         self._running: dict[str, RunningGuide | ArmedTrigger] = {}
         self._finished: dict[str, Trigger] = {}  # so that one sent again does not fire again
+        self.lifts = self._context.lifts
         self._refresh()
 
     def handle(self, message: Guide | Trigger | Cancel) -> None:
@@ -90,7 +91,7 @@ class CueRunner:
         now = self._context.state.time
         due = [each for each in self._running.values() if each.due <= now]
         # Whichever has waited longest has the first claim on the flash budget.
-        for each in sorted(due, key=lambda each: getattr(each, "last_flash", math.inf)):
+        for each in sorted(due, key=lambda each: each.last_flash):
             each.tick()
         self._refresh()
 

@@ -17,6 +17,8 @@ _CHANGE_SD = 1.0  # the model already counts the new size and place, so only the
 class Strengths:
     """The present beliefs, which start from the settings and from what the model has stored."""
 
+    not_rewound = ("_priors", "_beliefs")
+
     def __init__(self, settings: CueSettings, evidence: CueStrengths) -> None:
         self._evidence = evidence
         self._priors: dict[Action, Belief] = {

@@ -33,6 +33,8 @@ class ArmedTrigger:
     The runner calls `tick` at `due`, and `sample` after each ray if `needs_each_ray`.
     """
 
+    last_flash = math.inf  # so that guides come first
+
     def __init__(self, context: CueContext, message: Trigger) -> None:
         self._context, self._state, self.message = context, context.state, message
         self.finished = self.needs_each_ray = False
@@ -167,7 +169,8 @@ class Reveal(ArmedTrigger):
         target, log_odds_of, *_ = self._context.contests.for_lead(message.object, message.rivals)
         probability, is_under_gaze = 0.0, False
         if target.in_view or self._state.would_show(target.id):
-            probability = from_log_odds(log_odds_of(replace(target, in_view=True)))
+            shown = target if target.in_view else replace(target, in_view=True)
+            probability = from_log_odds(log_odds_of(shown))
             is_under_gaze = target.edge_deg == 0 or self._state.is_looking_at(target.id)
         if probability < message.probability * REVEAL_HYSTERESIS and not is_under_gaze:
             self._has_fired = False
@@ -218,11 +221,10 @@ class Unnoticed(ArmedTrigger):
         state, phase = self._state, self._state.phase
         if self.due == math.inf:
             super().sample()
-        shape = state.object(self.message.object)
         if phase not in ("blink", "saccade"):
             self._saccade_from = state.direction
             self._used -= {"blink", "saccade"}
-        elif shape and phase == "blink":
+        elif (shape := state.object(self.message.object)) and phase == "blink":
             self._fire_under("blink")
         elif shape and angle_deg(self._saccade_from, state.direction) >= MIN_SACCADE_DEG:
             # A change to what the eye is about to land on is the most noticed.

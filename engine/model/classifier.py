@@ -58,6 +58,7 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
     """
 
     weights: Weights
+    not_rewound = ("evidence_before",)
 
     def __init__(
         self,
@@ -112,8 +113,8 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
             weights.release(self.history.objects())
             self._release_at = len(weights.numbers) + 2 * MAX_OBJECTS
             self.releases += 1
-        names = [*TERMS, *features.terms, *[OBJECT_PREFIX + id for id in ids]]
-        return Lineup(ids, features, weights.number(names))
+        named = map(weights.number_of, [*features.terms, *[OBJECT_PREFIX + id for id in ids]])
+        return Lineup(ids, features, np.array([*range(len(TERMS)), *named], np.intp))
 
     def scores(self, lineup: Lineup, terms: Floats) -> Floats:
         """Each object's score, given a row of `TERMS` for each."""
@@ -123,13 +124,15 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
 
     def are_extrapolated(self, lineup: Lineup, terms: Floats) -> NDArray[np.bool]:
         """`is_extrapolated`, for each row of `terms`."""
-        angles, features = self.ranged_terms(), lineup.features
-        values = np.hstack((terms[:, [*map(TERMS.index, angles)]], features.values))
-        spans = [with_slack(self.ranges.get(name)) for name in (*angles, *features.terms)]
-        lows, highs = np.array(spans).T
-        is_outside = (values < lows) | (values > highs)
-        is_outside[:, len(angles) :] &= features.given
-        return np.asarray(is_outside.any(1))
+        features, outside = lineup.features, np.zeros(len(terms), bool)
+        for name in self.ranged_terms():
+            values, (low, high) = terms[:, TERMS.index(name)], with_slack(self.ranges.get(name))
+            outside |= (values < low) | (values > high)
+        if features.terms:
+            lows, highs = np.array([with_slack(self.ranges.get(n)) for n in features.terms]).T
+            beyond = (features.values < lows) | (features.values > highs)
+            outside |= (beyond & features.given).any(1)
+        return outside
 
     def take_layers(self) -> tuple[Layer, Layer]:
         """The shared layer, with only the moves seen since the last call, and the personal one."""
@@ -137,6 +140,10 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
         shared.moves, personal.moves = self.history.take_moves()
         personal.cues, self.cues.has_learnt = dict(self.cues.own), False
         return shared, personal
+
+    def _term_weights(self) -> list[float]:
+        weights: list[float] = self.weights.totals[: len(TERMS)].tolist()
+        return weights
 
     def _learn(
         self,

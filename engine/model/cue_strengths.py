@@ -18,6 +18,7 @@ _STRONGEST = 20.0
 # People also look where no model expects, so no one outcome counts as rarer than 1 in 1,000.
 _SUREST_LOG_ODDS = 7.0
 _STEPS = np.linspace(-6.0, 6.0, 97)  # in standard deviations
+_MOMENTS = np.exp(-(_STEPS**2) / 2) * np.array([_STEPS**0, _STEPS, _STEPS**2])
 
 
 class Belief(NamedTuple):
@@ -34,6 +35,8 @@ class Belief(NamedTuple):
 
 class CueStrengths:
     """One subject's evidence on each kind of cue, beside that of all the others."""
+
+    not_rewound = ("_others",)
 
     def __init__(self, shared: CueEvidence, own: CueEvidence) -> None:
         self._others, self.own = with_subject(shared, own, {}), dict(own)
@@ -57,10 +60,10 @@ class CueStrengths:
         spread = sum(amount**2 * beliefs[kind].variance for kind, amount in amounts.items())
         log_odds = min(max(log_odds, -_SUREST_LOG_ODDS), _SUREST_LOG_ODDS)
         totals = log_odds + lift + math.sqrt(spread) * _STEPS
-        logs = -np.logaddexp(0.0, -totals if drew_look else totals) - _STEPS**2 / 2
-        weights = np.exp(logs - logs.max())
-        shift = float(np.average(_STEPS, weights=weights))
-        narrowing = max(1 - float(np.average((_STEPS - shift) ** 2, weights=weights)), 0.0)
+        surprises = np.logaddexp(0.0, -totals if drew_look else totals)
+        total, first, second = (_MOMENTS @ np.exp(surprises.min() - surprises)).tolist()
+        shift = first / total
+        narrowing = max(1 - (second / total - shift**2), 0.0)
         for kind, amount in amounts.items():
             mean, variance = beliefs[kind]
             share = amount**2 * variance / spread if spread else 0.0

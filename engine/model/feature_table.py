@@ -12,6 +12,8 @@ from gazecue.engine.samples import Floats
 class FeatureTable:
     """The app's features for some objects, a row each. An object that lacks one has zero."""
 
+    not_rewound = ("terms", "values", "given", "spans", "_shares", "_shares_for")
+
     def __init__(self, features: Sequence[Mapping[str, float]]) -> None:
         names = sorted({name for each in features for name in each})[-MAX_FEATURE_NAMES:]
         self.terms = [FEATURE_PREFIX + name for name in names]
@@ -27,11 +29,11 @@ class FeatureTable:
             for term, column in zip(self.terms, columns, strict=True)
         }
         self._shares = self.values
-        self._shares_for: list[tuple[float, float] | None] | None = None
+        self._shares_for: list[tuple[float, float] | None] = []
 
     def shares(self, ranges: Ranges) -> Floats:
         """Each value's term. They are worked out again only when a range has changed."""
-        spans = [ranges.get(term) for term in self.terms]
+        spans = [*map(ranges.get, self.terms)]
         if spans != self._shares_for:
             self._shares, self._shares_for = np.zeros(self.values.shape), spans
             for place, span in enumerate(spans):

@@ -42,8 +42,8 @@ class History:
             for lag, origin in enumerate((self.last, self.before_last) if counts else ()):
                 if origin != NONE:
                     row = self._row(origin, number)
-                    for column in GROUP, OWN, GAINED:
-                        self._moves[row, column + lag] += 1
+                    for column in GROUP + lag, OWN + lag, GAINED + lag:
+                        self._moves[row, column] = self._moves.item(row, column) + 1
             self.last, self.before_last = number, self.last
         self.visits[1:] = self.visits[:-1]
         self.visits[0] = number, start, np.inf

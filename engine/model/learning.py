@@ -1,7 +1,9 @@
 """How fast each term learns, how much is remembered, and how what subjects learnt is merged."""
 
 import functools
+import importlib.util
 import itertools
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -64,9 +66,21 @@ _EVIDENCE_PER_TRIAL = 0.15
 @functools.cache
 def optimizer_class() -> Any:
     """AdaGrad, imported late: that is slow, and only a model that learns needs it."""
+    # Two of river's losses, which we do not use, name this. It is most of the import's time.
+    _import_on_first_use("scipy", "special")
     from river.optim import AdaGrad
 
     return AdaGrad
+
+
+def _import_on_first_use(package: str, name: str) -> None:
+    full_name = f"{package}.{name}"
+    spec = None if full_name in sys.modules else importlib.util.find_spec(full_name)
+    if spec and spec.loader:
+        spec.loader = importlib.util.LazyLoader(spec.loader)
+        sys.modules[full_name] = module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        setattr(sys.modules[package], name, module)
 
 
 def is_named(term: str) -> bool:

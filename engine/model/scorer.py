@@ -3,7 +3,7 @@
 import abc
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 from gazecue.engine.events import Odds
@@ -35,6 +35,12 @@ def softmax(scores: Sequence[float]) -> list[float]:
     return [share / total for share in shares]
 
 
+def log_sum(scores: Collection[float]) -> float:
+    """The one score that has the odds of all these together."""
+    highest = max(scores)
+    return highest + math.log(math.fsum([math.exp(score - highest) for score in scores]))
+
+
 def log_odds(probability: float) -> float:
     """The logit, finite even at 0 and 1, to which far or huge objects round."""
     held = min(max(probability, 1e-300), 1 - 1e-15)
@@ -62,9 +68,12 @@ class Scorer(abc.ABC):
     def odds(self, candidates: Sequence[Candidate]) -> list[float]:
         """Each candidate's probability of drawing the next look."""
 
-    @abc.abstractmethod
+    def extrapolation_test(self) -> Callable[[Candidate], bool]:
+        """A function that tells whether a candidate lies outside what it has learnt from."""
+        return lambda _: False
+
     def is_extrapolated(self, candidate: Candidate) -> bool:
-        """Whether a candidate lies outside what the model has learnt from."""
+        return self.extrapolation_test()(candidate)
 
     def against(self, rivals: Sequence[Candidate]) -> Callable[[Candidate], float]:
         """A function that gives one candidate's odds against these rivals."""
@@ -76,6 +85,7 @@ class Scorer(abc.ABC):
 
     def _beside_paper(self, candidates: Sequence[Candidate], odds: list[float]) -> list[Odds]:
         papers = softmax([_paper_score(candidate) for candidate in candidates])
+        is_extrapolated = self.extrapolation_test()
         return [
             Odds(
                 id=candidate.id,
@@ -84,7 +94,7 @@ class Scorer(abc.ABC):
                 depth_m=candidate.depth_m or 0.0,
                 probability=ours,
                 paper_probability=paper,
-                extrapolated=self.is_extrapolated(candidate),
+                extrapolated=is_extrapolated(candidate),
             )
             for candidate, ours, paper in zip(candidates, odds, papers, strict=True)
         ]
@@ -113,23 +123,28 @@ class LinearScorer(Scorer):
         scores = [*map(score, rivals)]  # once, for a search that asks often
         if not scores:
             return lambda _: 1.0
-        highest = max(scores)
-        together = highest + math.log(math.fsum([math.exp(each - highest) for each in scores]))
+        together = log_sum(scores)
         return lambda candidate: softmax((score(candidate), together))[0]
 
     def terms(self, candidate: Candidate, context: Context = AT_REST) -> Terms:
         """The value of each of a candidate's terms."""
         return dict(zip(TERMS, term_values(candidate, context), strict=True)) | self._own(candidate)
 
-    def is_extrapolated(self, candidate: Candidate) -> bool:
-        measured = candidate.eccentricity_deg, candidate.size_deg, candidate.depth_m
-        values = list(zip(self.ranged_terms(), measured, strict=False))
-        values += [(FEATURE_PREFIX + name, value) for name, value in candidate.features.items()]
-        for name, value in values:
-            low, high = with_slack(self.ranges.get(name))
-            if value is not None and not low <= value <= high:
-                return True
-        return False
+    def extrapolation_test(self) -> Callable[[Candidate], bool]:
+        spans = [with_slack(self.ranges.get(name)) for name in self.ranged_terms()]
+
+        def is_outside(candidate: Candidate) -> bool:
+            measured = candidate.eccentricity_deg, candidate.size_deg, candidate.depth_m
+            for value, (low, high) in zip(measured, spans, strict=False):
+                if value is not None and not low <= value <= high:
+                    return True
+            for name, value in candidate.features.items():
+                low, high = with_slack(self.ranges.get(FEATURE_PREFIX + name))
+                if not low <= value <= high:
+                    return True
+            return False
+
+        return is_outside
 
     def ranged_terms(self) -> tuple[str, ...]:
         """The terms, beside features, that can lie outside what it has learnt from."""
@@ -144,11 +159,13 @@ class LinearScorer(Scorer):
 
     def scorer(self, context: Context) -> Callable[[Candidate], float]:
         """A function that gives a candidate's score, by the weights as they are now."""
-        weight_of = self.weights.get
-        weights = [weight_of(name, 0.0) for name in TERMS]
+        weight_of, weights = self.weights.get, self._term_weights()
 
         def score(candidate: Candidate) -> float:
             own = [weight_of(name, 0.0) * value for name, value in self._own(candidate).items()]
             return math.fsum([*map(operator.mul, weights, term_values(candidate, context)), *own])
 
         return score
+
+    def _term_weights(self) -> list[float]:
+        return [self.weights.get(name, 0.0) for name in TERMS]

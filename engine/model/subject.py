@@ -14,6 +14,8 @@ from gazecue.engine.model.scorer import Scorer
 class SubjectModel(Scorer):
     """One subject's copy of the group's model: it predicts, is scored, and then learns."""
 
+    not_rewound = ("_at_onset", "score")
+
     def __init__(self, estimator: Model, learns: bool) -> None:
         self.estimator = estimator
         self.learns = learns
@@ -21,6 +23,7 @@ class SubjectModel(Scorer):
         self.context: Callable[[], Context] = Context  # the subject session gives its own
         self._at_onset = Context()
         self._ours, self._papers = RunningScore(), RunningScore()
+        self.score = Score()
 
     def odds(self, candidates: Sequence[Candidate]) -> list[float]:
         if self.built_in:
@@ -40,13 +43,8 @@ class SubjectModel(Scorer):
         self._at_onset = self.context()
         return self._beside_paper(candidates, self.built_in.odds(candidates, self._at_onset))
 
-    def is_extrapolated(self, candidate: Candidate) -> bool:
-        return self.built_in is not None and self.built_in.is_extrapolated(candidate)
-
-    @property
-    def score(self) -> Score:
-        ours, papers = self._ours, self._papers
-        return Score(ours.trials, ours.log_loss, ours.accuracy, papers.log_loss, papers.accuracy)
+    def extrapolation_test(self) -> Callable[[Candidate], bool]:
+        return self.built_in.extrapolation_test() if self.built_in else super().extrapolation_test()
 
     def observe(
         self, candidates: Sequence[Candidate], odds: Sequence[Odds], winner_id: str, teach: bool
@@ -55,8 +53,12 @@ class SubjectModel(Scorer):
         ids = [each.id for each in odds]
         if len(ids) < 2 or winner_id not in ids:
             return False
-        self._ours.add([each.probability for each in odds], ids.index(winner_id))
-        self._papers.add([each.paper_probability for each in odds], ids.index(winner_id))
+        ours, papers = self._ours, self._papers
+        ours.add([each.probability for each in odds], ids.index(winner_id))
+        papers.add([each.paper_probability for each in odds], ids.index(winner_id))
+        self.score = Score(
+            ours.trials, ours.log_loss, ours.accuracy, papers.log_loss, papers.accuracy
+        )
         if teach and self.learns:
             by_id = {each.id: each for each in candidates}
             if self.built_in:

@@ -11,6 +11,8 @@ class AppFeatures:
     That dictionary is replaced and never changed, so its identity tells whether it is the same.
     """
 
+    not_rewound = ("_trial",)
+
     def __init__(self, state: SubjectState) -> None:
         self._state = state
         self._own: ByObject = {}
@@ -24,4 +26,6 @@ class AppFeatures:
 
     def set_trial(self, features: ByObject) -> None:
         self._trial, own = features, self._own
-        self._state.features = own | {id: own.get(id, {}) | each for id, each in features.items()}
+        now = own | {id: own.get(id, {}) | each for id, each in features.items()}
+        if now != self._state.features:
+            self._state.features = now

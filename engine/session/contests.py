@@ -1,14 +1,13 @@
 """Sets one object against its rivals, for guides and triggers, from all the scores at once."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
-
-import numpy as np
 
 from gazecue.engine.cues.contest import Contest
 from gazecue.engine.geometry.appearance import IN_VIEW
 from gazecue.engine.geometry.candidates import Candidate
-from gazecue.engine.model.scorer import SURE_LOG_ODDS, log_odds
+from gazecue.engine.model.scorer import SURE_LOG_ODDS, log_odds, log_sum
 from gazecue.engine.model.subject import SubjectModel
 from gazecue.engine.session.next_look import NextLooks
 from gazecue.engine.state import SubjectState
@@ -47,40 +46,36 @@ class SceneContests:
         sight = sights.at() if built_in else None
         if not (built_in and sight):
             return self._from_candidates(id, rivals, only_strongest)
-        rows, scores = sights.rows, built_in.scores(sights.lineup, sight.terms)
-        score = built_in.scorer(sights.context_of(sight, [id]))
+        row, scores = sights.rows.get(id), built_in.scores(sights.lineup, sight.terms).tolist()
+        (target,) = self._state.candidates([id]) if row is None else sights.candidates(sight, [row])
+        scorer = None
+
+        def score(candidate: Candidate) -> float:
+            nonlocal scorer
+            if candidate is target and row is not None:
+                return float(scores[row])
+            scorer = scorer or built_in.scorer(sights.context_of(sight, [id]))
+            return scorer(candidate)
+
         if rivals is None:
-            takes_part = sight.seen[:, IN_VIEW] > 0
+            in_view = sight.seen[:, IN_VIEW].tolist()
+            field = dict(itertools.compress(zip(sight.ids, scores, strict=True), in_view))
         else:
+            field = {each: scores[sights.rows[each]] for each in rivals if each in sights.rows}
             # A named rival need not be one that competes.
-            if others := [each for each in dict.fromkeys(rivals) if each not in rows]:
-                found = self._state.candidates(others)
-                rows = rows | {each.id: len(rows) + at for at, each in enumerate(found)}
-                scores = np.append(scores, [*map(score, found)])
-            takes_part = np.zeros(len(scores), bool)
-            takes_part[[rows[each] for each in rivals if each in rows]] = True
-        if id in rows:
-            takes_part[rows[id]] = False
-        count, is_move = int(np.count_nonzero(takes_part)), True
-        if left in rows and takes_part[rows[left]]:
-            is_move = count > 1  # with no other rival, the choice is whether to stay
-            takes_part[rows[left]] = not is_move
-        for other in lifts.keys() & rows.keys():
-            scores[rows[other]] += lifts[other]
-        if id in sights.rows:
-            (target,) = sights.candidates(sight, [rows[id]])
-        else:
-            (target,) = self._state.candidates([id])
-        if not count:
+            if others := [each for each in dict.fromkeys(rivals) if each not in field]:
+                field |= {each.id: score(each) for each in self._state.candidates(others)}
+        field.pop(id, None)
+        if not field:
             return Contest(target, lambda _: SURE_LOG_ODDS, has_rivals=False)
-        together = float(
-            (np.maximum if only_strongest else np.logaddexp).reduce(scores[takes_part])
-        )
-
-        def is_rival(other: str) -> bool:
-            return other in rows and bool(takes_part[rows[other]])
-
-        return Contest(target, lambda it: score(it) - together, True, is_rival if is_move else None)
+        is_move = len(field) > 1 or left not in field  # or else the choice is whether to stay
+        if is_move:
+            field.pop(left or "", None)
+        for other in lifts.keys() & field.keys():
+            field[other] += lifts[other]
+        together = max(field.values()) if only_strongest else log_sum(field.values())
+        is_rival = field.__contains__ if is_move else None
+        return Contest(target, lambda it: score(it) - together, True, is_rival)
 
     def _from_candidates(
         self, id: str, rivals: Sequence[str] | None, only_strongest: bool

@@ -1,12 +1,12 @@
 """A subject's `status`: recent data quality, and what is wrong in words that say what to do."""
 
 import math
-from collections import deque
 
 from gazecue.engine.events import EyeDelaySource, Fault, Quality, Score, Status, ViewTrial
 from gazecue.engine.gaze.markers import Markers
 from gazecue.engine.gaze.quality import QualitySums, quality_from
 from gazecue.engine.state import SubjectState
+from gazecue.engine.unpacking import reader
 
 WINDOW = 5  # status reports, and so seconds
 LOST_S = 1.0  # no blink is this long
@@ -19,9 +19,13 @@ PROBLEM_SHOWN_S = 10.0
 class Health:
     """Sums up a subject's data quality each second, and over the whole session."""
 
+    not_rewound = ("_sums", "_gaps_s", "_eye_delay", "_problem")
+
     def __init__(self, state: SubjectState, markers: Markers) -> None:
         self._state, self._markers = state, markers
-        self._window = deque([(QualitySums(), 0.0)], WINDOW + 1)
+        self._sums: tuple[QualitySums, ...] = (QualitySums(),)  # at each report in the window
+        self._gaps_s: tuple[float, ...] = ()
+        self._eye_delay = reader(state.looks.latest, "eye_delay_s", "is_delay_found")
         self._longest_gap_s = 0.0
         self.refused = 0
         self.has_eye_tracker = True
@@ -40,22 +44,23 @@ class Health:
     def _quality(self, sums: QualitySums, longest_gap_s: float) -> Quality:
         quality = quality_from(sums, longest_gap_s, self._markers.accuracy_deg)
         quality.frozen &= self.has_eye_tracker
-        ray = self._state.looks.latest
-        quality.eye_delay_s = round(float(ray["eye_delay_s"]), 6)
-        quality.eye_delay_from = "head_turns" if ray["is_delay_found"] else self.eye_delay_from
+        eye_delay_s, is_found = self._eye_delay()
+        quality.eye_delay_s = round(eye_delay_s, 6)
+        quality.eye_delay_from = "head_turns" if is_found else self.eye_delay_from
         return quality
 
     def status(
         self, has_head: bool, simulated: bool, score: Score, trial: ViewTrial | None
     ) -> Status:
-        state, looks, window = self._state, self._state.looks, self._window
+        state, looks = self._state, self._state.looks
         sums, gap_s = looks.sums, looks.take_longest_gap_s()
         self._longest_gap_s = max(self._longest_gap_s, gap_s)
-        is_silent = sums.samples == window[-1][0].samples
-        window.append((sums, gap_s))
-        recent = sums.since(window[0][0])
-        quality = self._quality(recent, max([gap for _, gap in window][1:]))
-        is_lost = not state.time - looks.last_valid["due"] <= LOST_S
+        is_silent = sums.samples == self._sums[-1].samples
+        self._sums = (*self._sums[-WINDOW:], sums)
+        self._gaps_s = (*self._gaps_s[1 - WINDOW :], gap_s)
+        recent = sums.since(self._sums[0])
+        quality = self._quality(recent, max(self._gaps_s))
+        is_lost = not state.time - state.seen_at <= LOST_S
         status = Status(
             time=state.time,
             tracking="silent" if is_silent else "lost" if is_lost else "ok",

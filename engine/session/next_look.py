@@ -26,11 +26,13 @@ SETTLED_S = 0.05  # a move is predicted from no earlier than this far into the l
 _STALEST_S = 0.3  # a blink may hide the moment itself
 # A subtle cue goes as the eye sets off, so a look may follow it by a saccade and a correction.
 CUE_LINGERS_S = 1.0
-_HEARD = frozenset((ObjectEnter, ObjectLeave, TrialStarted, FirstHit, TrialResult, Cue))
+HEARD = frozenset((ObjectEnter, ObjectLeave, TrialStarted, FirstHit, TrialResult, Cue))
 
 
 class NextLooks:
     """One subject's moves of gaze, with or without trials."""
+
+    not_rewound = ("_known_score", "_sums")
 
     def __init__(
         self, state: SubjectState, model: SubjectModel, settings: Settings, has_eye_tracker: bool
@@ -65,9 +67,7 @@ class NextLooks:
         return self._known_score
 
     def hear(self, event: Event) -> None:
-        """Take each of the subject's events as it is given."""
-        if type(event) not in _HEARD:
-            return
+        """Take each of the subject's events of the `HEARD` types as it is given."""
         history = self._built_in.history if self._built_in else None
         match event:
             case ObjectEnter() if event.object == self._state.looking_at:  # and not its whole
@@ -81,8 +81,12 @@ class NextLooks:
             case FirstHit() | TrialResult() if not self._last and (held := self._state.looking_at):
                 self._enter(held, event.time)
             case Cue() if event.actions:
-                cued = {id: until for id, until in self._cued_until.items() if until > event.time}
-                self._cued_until = cued | {event.object: event.time + CUE_LINGERS_S}
+                if event.object not in self._cued_until:
+                    self._cued_until = {id: self._cued_until[id] for id in self._cued()}
+                self._cued_until[event.object] = event.time + CUE_LINGERS_S
+
+    def _cued(self) -> list[str]:
+        return [id for id, until in self._cued_until.items() if until > self._state.time]
 
     def _enter(self, id: str, start: float) -> None:
         state, built_in = self._state, self._built_in
@@ -98,8 +102,7 @@ class NextLooks:
 
     def _move(self, id: str, start: float) -> bool:
         """Score a move to this object, and learn from it. Returns whether it learnt."""
-        sights, built_in, now = self.sights, self._built_in, self._state.time
-        cued = [other for other, until in self._cued_until.items() if until > now]
+        sights, built_in, cued = self.sights, self._built_in, self._cued()
         moment = max(start - LEAD_S, min(self._last_start + SETTLED_S, start - SETTLED_S))
         sight = None if id in cued else sights.at(moment)
         if not (sight and moment - _STALEST_S <= sight.time < start and id in sights.rows):

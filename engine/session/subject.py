@@ -1,7 +1,6 @@
 """The subject session: all that the engine knows of one subject, and how input changes it."""
 
 import math
-from collections import Counter
 from typing import Any, TypeVar
 
 from gazecue.engine.cues.events import Cue
@@ -45,7 +44,7 @@ from gazecue.engine.model.subject import SubjectModel
 from gazecue.engine.session.attention import AttentionOdds
 from gazecue.engine.session.contests import SceneContests
 from gazecue.engine.session.health import Health
-from gazecue.engine.session.next_look import NextLooks
+from gazecue.engine.session.next_look import HEARD, NextLooks
 from gazecue.engine.session.periods import Periods
 from gazecue.engine.session.start import Declaration, SessionStart
 from gazecue.engine.session.trials import Trials
@@ -75,6 +74,8 @@ class _RateLimit:
 class SubjectSession:
     """Turns a subject's messages and looks into events. A `Scheduler` gives it those in order."""
 
+    not_rewound = ("_attributes",)
+
     def __init__(self, start: SessionStart, settings: Settings, model: SubjectModel) -> None:
         self.id, self.model = start.headset.subject, model
         self.state = state = SubjectState(settings.gaze, settings.looks, start.time)
@@ -82,9 +83,9 @@ class SubjectSession:
         self.rays = RayBuilder()
         self.markers = Markers(settings.gaze.calibration)
         self.next_looks = NextLooks(state, model, settings, start.headset.gaze_source == "eyes")
-        self.odds = AttentionOdds(state, model, self.next_looks.sights)
         contests = SceneContests(state, model, self.next_looks)
         self.cues = CueRunner(settings.cues, model, contests, state, self._emit_cue)
+        self.odds = AttentionOdds(state, model, self.next_looks.sights, self.cues.lifts)
         self.hint_radius_deg: float | None = None
         self.gaze_source = start.headset.gaze_source
         self._health = Health(state, self.markers)
@@ -95,7 +96,7 @@ class SubjectSession:
         self._began, self._attributes = start.time, start.attributes
         self._triggers: dict[str, Trigger] = {}
         self._events: list[Event] = []
-        self._counts: Counter[type] = Counter()
+        self._counts: dict[type, int] = {}
         self._steering = _RateLimit(STEERING_A_SECOND)
         self._problems = _RateLimit(PROBLEMS_A_SECOND)
         self._use_headset(start.headset)
@@ -132,8 +133,9 @@ class SubjectSession:
         )
 
     def next_seq(self, kind: type) -> int:
-        self._counts[kind] += 1
-        return self._counts[kind] - 1
+        seq = self._counts.get(kind, 0)
+        self._counts[kind] = seq + 1
+        return seq
 
     def numbered(self, event: AnyEvent) -> AnyEvent:
         """The event, with this subject's id and its place among the events of its type."""
@@ -141,12 +143,14 @@ class SubjectSession:
         return event
 
     def emit(self, event: Event) -> None:
-        if type(event) is TrialResult:
-            event.gaze_source = self.gaze_source
-        elif type(event) is Saccade and self.gaze_source != "eyes":
-            event.suspect = False
+        if self.gaze_source != "eyes":
+            if isinstance(event, TrialResult):
+                event.gaze_source = self.gaze_source
+            elif isinstance(event, Saccade):
+                event.suspect = False
         self._events.append(self.numbered(event))
-        self.next_looks.hear(event)
+        if type(event) in HEARD:
+            self.next_looks.hear(event)
         if self.cues.active:
             self.cues.hear(event)
 

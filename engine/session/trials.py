@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import (
     Event,
@@ -35,6 +37,8 @@ RECENT_TRIALS = 32
 class _Trial:
     """What is known so far of the open trial."""
 
+    not_rewound = ("ids", "sums_before", "candidates", "features", "odds", "hit")
+
     name: str
     message: TrialStart
     onset: float
@@ -59,6 +63,8 @@ class _Trial:
 
 class Trials:
     """Follows a subject's trials, of which one is open at a time."""
+
+    not_rewound = ("_spans", "latest")
 
     def __init__(
         self,
@@ -196,7 +202,7 @@ class Trials:
         self._looks.end_trial()
         self._open = None
         self.features.set_trial({})
-        self._spans[0] = (trial.onset, state.time, trial.name)
+        self._spans = [(trial.onset, state.time, trial.name), *self._spans[1:]]
         self._update_latest(open=False, first=result.first)
         self._emit(result)
 
@@ -243,8 +249,8 @@ class Trials:
 
     def _object_results(self, trial: _Trial) -> list[ObjectResult]:
         scene, message = self._state.scene, trial.message
-        slots = [scene.slots[id] for id in trial.ids]
-        tallies = [scene.table[name][slots].tolist() for name in _TALLIES]
+        table, slots = scene.table, np.array([scene.slots[id] for id in trial.ids], np.intp)
+        tallies = [table[name].take(slots).tolist() for name in _TALLIES]
         results = [
             ObjectResult(
                 id=id, features=trial.features.get(id, {}), nominal=message.nominal.get(id)

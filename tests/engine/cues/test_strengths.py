@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from cue_scenes import ROOM, ball, cues, guide, of, run, trigger
+from cue_scenes import ROOM, ball, cues, guide, headset_session, of, run, script, trigger
 from guided_viewer import GuidedViewer, ended, learnt
 
 from gazecue.engine.cues.messages import Guide
@@ -10,6 +10,7 @@ from gazecue.engine.cues.withholding import is_withheld, seeded
 from gazecue.engine.headset import Headset
 from gazecue.engine.model.cue_strengths import Belief, CueStrengths, with_subject
 from gazecue.engine.model.group import GroupModel
+from gazecue.engine.model.user_model import UserGroupModel
 from gazecue.engine.samples import Batch
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
@@ -64,11 +65,50 @@ def test_an_arrow_gets_the_credit_for_the_look_that_it_led_to():
     assert ended(events)[0].planned == ["turn"] and learnt(events, "turn").log_odds > 1
 
 
-def test_growth_that_draws_no_look_is_counted_on_less():
-    scene = [*ROOM, (0.1, ball("cat", -25)), (0.5, guide(actions=["grow"], timeout_s=5))]
-    saccades = [(1 + 0.6 * n, (-12, -25)[n % 2]) for n in range(7)]
-    asked = {"model": GroupModel.default(), "saccades": saccades}
-    assert learnt(run(scene, **asked), "grow").log_odds < -0.05
+@pytest.mark.parametrize("action", ["grow", "move"])
+def test_a_change_is_counted_on_more_if_it_draws_the_look_and_less_if_not(action):
+    def learnt_from(saccades):
+        scene = [*ROOM, (0.1, ball("cat", -25)), (0.5, guide(actions=[action], timeout_s=5))]
+        events = run(scene, model=GroupModel.default(), saccades=saccades)
+        assert ended(events)[0].planned == [action]
+        return learnt(events, action)
+
+    ignored = learnt_from([(1 + 0.6 * n, (-12, -25)[n % 2]) for n in range(7)])
+    followed = learnt_from([(1.5, 22)])
+    assert ignored.log_odds < -0.05 and followed.log_odds > 0.05
+    assert ignored.sd < 1 and followed.sd < 1
+
+
+class Even:
+    def predict_proba_one(self, x):
+        return dict.fromkeys(x, 1.0)
+
+    def learn_one(self, x, y):
+        pass
+
+
+@pytest.mark.parametrize("model", [GroupModel.default, lambda: UserGroupModel(Even)])
+def test_attention_counts_a_cue_while_it_shows(model):
+    session = headset_session(model=model(), outputs=Outputs(attention=True))
+    asked = guide(timeout_s=2, overt_after_s=0)
+    events = session.feed(script([*ROOM, (1, asked)], seconds=4))
+    cue = of(events, "cue")[5]
+
+    def door_at(time):
+        event = next(each for each in of(events, "attention") if each.time > time)
+        return [it.probability for it in (*event.objects, *event.next) if it.id == "door"]
+
+    assert cue.expected_probability > cue.probability + 0.3
+    assert door_at(cue.time) == pytest.approx([cue.expected_probability] * 2, abs=0.02)
+    assert door_at(3.5) == pytest.approx([cue.probability] * 2, abs=0.02)
+
+
+def test_a_cue_is_one_of_the_reasons_for_its_objects_odds():
+    session = headset_session(outputs=Outputs(attention=True))
+    events = session.feed(script([*ROOM, (1, guide(overt_after_s=0))], seconds=2))
+    door = next(each for each in session.subject.odds.explain() if each.id == "door")
+    assert door.probability == pytest.approx(of(events, "cue")[-1].expected_probability, abs=0.02)
+    assert (door.reasons[0].term, door.reasons[0].value) == ("cue", pytest.approx(4))
 
 
 def test_a_withheld_guide_shows_nothing_and_still_ends():

@@ -7,6 +7,9 @@ from study_cases import record
 
 import gazecue
 from gazecue.cli.main import main
+from gazecue.engine.geometry.candidates import Candidate
+from gazecue.engine.model.explanation import explain_odds
+from gazecue.engine.model.group import GroupModel
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +32,15 @@ def test_a_layouts_reasons_add_up_to_its_log_odds():
     near, far = gazecue.explain([(5, 4), (15, 8)])
     assert total(near) - total(far) == pytest.approx(math.log(near.probability / far.probability))
     assert (near.reasons[0].value, near.reasons[0].weight) == (5, -0.1572)
+
+
+def test_the_terms_that_bend_the_line_of_size_are_one_reason():
+    candidates = [Candidate("small", 5, 4), Candidate("huge", 5, 40)]
+    model = GroupModel.default()
+    small, huge = explain_odds(model, candidates, model.odds(candidates))
+    ((reason,), gap) = huge.reasons, math.log(huge.probability / small.probability)
+    assert (reason.term, reason.value) == ("size", 40)
+    assert (reason.weight, reason.log_odds) == pytest.approx((gap / 36, gap / 2))
 
 
 def test_a_moment_has_the_odds_that_attention_gave_and_reasons_that_add_up(recording):

@@ -52,3 +52,17 @@ def test_what_makes_no_difference_stays_as_it_was():
 
 def test_a_start_out_of_bounds_is_brought_in():
     assert search(lambda point: 0.5, [Range(9, 0, 2)], 0.5).values == (2,)
+
+
+def test_it_keeps_to_what_is_allowed_and_seldom_asks():
+    asked = []
+
+    def is_allowed(at):
+        asked.append(at)
+        return not 4 < at[0] < 6
+
+    def found(goal):
+        return search(lambda at: at[0] / 10, [Range(1, 0, 9)], goal, is_allowed=is_allowed)
+
+    assert found(0.7).values[0] == pytest.approx(7) and len(asked) < 10
+    assert found(0.5).values[0] == pytest.approx(6, abs=1e-4)
