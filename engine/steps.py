@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import binding
 from numba import typeof, types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
@@ -37,6 +38,8 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._linking_libraries: list[Any] = []
         while waiting:
             library = waiting.pop()
+            if isinstance(library, _KernelLibrary):
+                raise TypeError(f"{self.name} calls the kernel {library.name}; make that a step")
             if not isinstance(library, _StepLibrary):
                 self._linking_libraries.append(library)
             elif library not in seen:
@@ -47,6 +50,11 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         for name in names:
             self.get_function(name).linkage = "internal"
         super().finalize()
+
+    def _get_module_for_linking(self) -> Any:
+        """Only the functions' names, as no kernel calls another. Each start has to parse this."""
+        names = [each.name for each in self._final_module.functions if not each.is_declaration]
+        return binding.parse_assembly("".join(f'define void @"{n}"() {{ret void}}' for n in names))
 
 
 class KernelCompiler(compiler.Compiler):  # type: ignore[misc]

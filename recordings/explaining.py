@@ -62,4 +62,4 @@ def _explain_moment(
     if subject not in present:
         names = ", ".join(map(repr, present)) or "nobody"
         raise InputError(f"name one of the subjects who are there at {time} s: {names}")
-    return present[subject].next_looks.sights.explain()
+    return present[subject].odds.explain()
