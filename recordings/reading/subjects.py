@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -12,6 +11,7 @@ from gazecue.engine.messages import MarkerStart, NewSubject, PeriodStart, TrialS
 from gazecue.engine.samples import Batch, Floats, Stamped
 from gazecue.engine.session.current_subject import NAMING, CurrentSubject
 from gazecue.engine.session.message_order import MessageOrder
+from gazecue.recordings.formats.stored_poses import by_due, is_in_order, poses_in
 
 
 def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset:
@@ -28,7 +28,13 @@ def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset
     order, subject = MessageOrder(), CurrentSubject(headset.subject, first_gaze)
     scene: list[Stamped] = []
     began: int | None = None  # the place of the present subject's `NextSubject`
-    for stamp, said in _without_phantoms(list(sent), dues):
+    sent = _without_phantoms(list(sent), dues)
+    is_any_late = not is_in_order(sent)
+    for stamped in sent:
+        if poses := poses_in(stamped):
+            scene.append(poses.in_turn(order, is_any_late))
+            continue
+        stamp, said = stamped
         due = order.due(stamp, said)
         if type(said) not in NAMING and type(said) is not AppGone:
             scene.append(Stamped(due, said))
@@ -48,7 +54,7 @@ def as_heard(headset: Headset, batch: Batch, sent: Iterable[Stamped]) -> Headset
             else:
                 began = len(scene) if type(message) is NextSubject else began
                 scene.append(Stamped(due, message))
-    batch.scene = sorted(scene, key=attrgetter("due"))
+    batch.scene = by_due(scene)
     return headset
 
 
