@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from gazecue.engine.errors import InputError
@@ -44,18 +45,30 @@ def mistakes(gaze: Signal, head: Signal | None) -> Iterator[tuple[str, Reading]]
 
 
 def misread(signal: Signal, mapping: object, scale: float = 1.0) -> Signal:
-    reader, values = signal.reader, signal.values.astype(float)
+    reader, values = signal.reader, np.array(signal.values, float)
     if scale != 1:
         values[:, reader.layout[0]["column"][0, 9:12]] *= scale
     mapping = replace(mapping, check=None)  # type: ignore[type-var]
     return Signal(StreamReader(reader.description, reader.role, mapping), signal.times, values)  # type: ignore[arg-type]
 
 
+def changes_nothing(
+    gaze: Signal, head: Signal | None, wrong_gaze: Signal, wrong_head: Signal | None
+) -> bool:
+    """Whether the head never leaves the origin's pose, and the gaze is read as before."""
+    if not head or not wrong_head:
+        return False
+    poses = np.concatenate([head.rows(), wrong_head.rows()])
+    directions = (each.rows()["direction"] for each in (gaze, wrong_gaze))
+    is_fixed = not (poses["position"].any() or poses["rotation"][:, :3].any())
+    return is_fixed and np.array_equal(*directions, equal_nan=True)
+
+
 def main(folder: Path, verbose: bool) -> None:
     folders = [each for each in folder.iterdir() if each.is_dir()]
     planted: Counter[tuple[bool, str]] = Counter()
     caught: Counter[tuple[bool, str]] = Counter()
-    sound = alarms = 0
+    sound = alarms = idle = 0
     spent_s = 0.0
     for path in find_recordings([f for f in folders if any(f.rglob("*.[xc][ds][fv]"))], None, str):
         try:
@@ -78,12 +91,13 @@ def main(folder: Path, verbose: bool) -> None:
             turns = head is not None and Judge(gaze, head).as_given.turns > 0
             for kind, reading in mistakes(gaze, head):
                 scale = 100 if reading.cause == "scaled" else 1
-                found = check(
-                    misread(gaze, reading.gaze), head and misread(head, reading.head, scale)
-                )
+                wrong_gaze = misread(gaze, reading.gaze)
+                wrong_head = head and misread(head, reading.head, scale)
+                found = check(wrong_gaze, wrong_head)
                 is_caught = any(finding.stops_analysis for finding in found)
                 planted[turns, kind] += 1
                 caught[turns, kind] += is_caught
+                idle += not is_caught and changes_nothing(gaze, head, wrong_gaze, wrong_head)
                 if verbose and not is_caught and turns:
                     print(f"  missed in {path.name}: {kind}")
     print(f"{alarms} of {sound} recordings refused; {1000 * spent_s / sound:.1f} ms a check")
@@ -93,6 +107,7 @@ def main(folder: Path, verbose: bool) -> None:
         print(f"{'Moving' if turns else 'Still or no'} head: {found_total} of {total} caught")
         for key in keys:
             print(f"  {key[1]}: {caught[key]} of {planted[key]}")
+    print(f"In all: {caught.total()} of {planted.total()} caught; {idle} of the rest change no ray")
 
 
 if __name__ == "__main__":

@@ -69,8 +69,8 @@ def unknown_stream(description: StreamDescription, is_2d: bool = False) -> str:
         lines += [
             "[streams.gaze]",
             f"viewport = {_guess_channels(description, '[xy]$', 2)}",
-            "viewport_x = [0, 1]  # the values at the left and right edges",
-            "viewport_y = [0, 1]  # at the bottom and top edges",
+            "viewport_x = [0, 1]  # the values at the left and right edges; pixels: [0, WIDTH]",
+            "viewport_y = [0, 1]  # at the bottom and top edges; pixels: [HEIGHT, 0]",
             "# field_of_view_deg = [WIDTH, HEIGHT]  # fill these in",
         ]
         if "confidence" in map(folded, description.labels):

@@ -103,6 +103,11 @@ def _frame(description: StreamDescription, columns: list[int], default: str = "h
 def _own_head(description: StreamDescription, names: list[str]) -> dict[str, Any] | None:
     """The mapping, as a table, of a head stream in gazecue's own layout."""
     names = [name.replace("orientation", "rotation") for name in names]
+    # The convention does not say which of A to D is w. The check of plausibility finds that out.
+    is_lettered = "rotationw" not in names and names.count("rotationd") == 1
+    if is_lettered:
+        letters = {f"rotation{a}": f"rotation{b}" for a, b in zip("abcd", "wxyz", strict=True)}
+        names = [letters.get(name, name) for name in names]
     if "rotationw" not in names:
         return None
     rotation, position = (
@@ -110,8 +115,13 @@ def _own_head(description: StreamDescription, names: list[str]) -> dict[str, Any
         for quantity, axes in (("rotation", "xyzw"), ("position", "xyz"))
     )
     if len(rotation) != 4 or len(position) not in (0, 3):
+        if is_lettered:  # a motion capture of many markers
+            return None
         raise InputError("a head needs RotationX, Y, Z and W once, and PositionX, Y and Z or none")
     table: dict[str, Any] = {"head": {"quaternion": rotation}}
+    if is_lettered:
+        table = {"head": {"quaternion": [rotation[3], *rotation[:3]], "quaternion_order": "wxyz"}}
+        table["priority"] = -1
     if position:
         table["head"]["position"] = position
         table["length_unit"] = _LENGTH_UNITS.get(description.channels[position[0]].unit)

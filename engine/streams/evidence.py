@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazecue.engine.gaze.stuck import STUCK, follow_stuck
 from gazecue.engine.geometry.vectors import (
@@ -26,15 +27,19 @@ FARTHEST_EYE_DEG = 65.0
 _MIN_TURN_DEG = 1.2  # in a window; less is lost in a tracker's noise
 _HELD_SHARE = 0.35  # gaze that moves less than this share of the head's turn is holding a target
 _SPIN_DEG = 45.0  # in a window: a head can, but not for long
+_UPSIDE_DOWN = -0.5  # 30° beyond lying on the back or side
 # People who walk or search hold a target in only one head turn of ten, by this measure.
-_CLEARLY_MORE, _FEWEST_WINS, _LEAST_HELD = 3.0, 10, 0.08
+_CLEARLY_MORE, FEWEST_WINS, _LEAST_HELD = 3.0, 10, 0.08
+_SOMEWHAT_MORE, _ASIDE_DEG = 1.5, 3.0
 
 _POINT = np.dtype(
     [
         ("eye", "f8", (3,)),
         ("head_rotation", "f8", (4,)),
         ("off_centre_deg", "f8"),
+        ("head_up", "f8"),  # 1 for an upright head, and -1 for one that is upside down
         # These are over the window that ends here.
+        ("turn", "f8", (3,)),  # where the head now faces, as it saw that before
         ("turn_deg", "f8"),
         ("moved_deg", "f8"),  # gaze as it was sent
         ("drift_deg", "f8", (len(DELAYS_S),)),  # gaze in the world
@@ -56,8 +61,10 @@ def _measure(
         put(point.eye, eye)
         put_quaternion(point.head_rotation, head)
         point.off_centre_deg = angle_deg(eye, FORWARD)
+        point.head_up = rotate(head, (0.0, 1.0, 0.0))[1]
         turn = compose(inverse(quaternion(rotations[0, last])), head)
-        point.turn_deg = angle_deg(rotate(turn, FORWARD), FORWARD)
+        put(point.turn, rotate(turn, FORWARD))
+        point.turn_deg = angle_deg(vector(point.turn), FORWARD)
         point.moved_deg = angle_deg(vector(directions[last]), vector(directions[index]))
         for delay in range(rotations.shape[0]):
             before = rotate(quaternion(rotations[delay, last]), vector(points[last].eye))
@@ -80,17 +87,46 @@ class Evidence:
     held: Flags  # for each window, whether gaze stayed on its target while the head turned
     by_chance: int  # how many would, if the eye had moved the opposite way in each
     spin_share: float
+    upside_down_share: float
     stuck_share: float
+    points: Rows
+    is_turn: Flags
 
     @property
     def holds(self) -> int:
-        return int(self.held.sum())
+        return int(np.count_nonzero(self.held))
+
+    @property
+    def holds_often(self) -> bool:
+        """Whether gaze holds targets far more often than it would by chance."""
+        least = max(FEWEST_WINS, _LEAST_HELD * self.turns, _CLEARLY_MORE * self.by_chance)
+        return self.holds >= least
 
     def holds_better_than(self, other: "Evidence") -> bool:
-        """A sign test over the windows in which only one of the two readings holds a target."""
-        wins, losses = (self.held & ~other.held).sum(), (other.held & ~self.held).sum()
-        is_common = self.holds >= max(_LEAST_HELD * self.turns, _CLEARLY_MORE * self.by_chance)
-        return bool(is_common and wins >= _FEWEST_WINS and wins >= _CLEARLY_MORE * losses)
+        """A sign test over the windows in which only one of the two readings holds a target.
+
+        A smaller margin will do if only this reading has the head turn to where the eye is.
+        """
+        wins, losses = map(np.count_nonzero, (self.held & ~other.held, other.held & ~self.held))
+        if wins < max(FEWEST_WINS, _SOMEWHAT_MORE * losses):
+            return False
+        is_clear = self.holds_often and wins >= _CLEARLY_MORE * losses
+        return bool(is_clear or ((self._eye_leads() > 0) & (other._eye_leads() < 0)).any())
+
+    def head_by_eye(self) -> float:
+        """How far the head turns for each degree of the eye's, while gaze holds a target."""
+        windows = self.points[1:][self.held]
+        return float(np.median(windows["turn_deg"] / windows["moved_deg"]))
+
+    def _eye_leads(self) -> NDArray[np.int_]:
+        """For x and y: 1 if the head mostly turns to the eye's side, -1 if away, else 0."""
+        eyes, turns = self.points["eye"][:, :2], self.points["turn"][1:, :2]
+        aside = (eyes[1:] + eyes[:-1]) / 2 - np.median(self.eyes[:, :2], axis=0)
+        counts = self.is_turn[:, None] & (np.abs(turns) > math.radians(_MIN_TURN_DEG))
+        counts &= np.abs(aside) > math.radians(_ASIDE_DEG)
+        to, away = ((counts & (sign * aside * turns > 0)).sum(axis=0) for sign in (1, -1))
+        is_clear = np.maximum(to, away) >= 2 * np.minimum(to, away) + 2 * FEWEST_WINS
+        return np.asarray(np.sign(to - away) * is_clear)
 
 
 def evidence_of(
@@ -117,12 +153,15 @@ def evidence_of(
         held[held.sum(axis=1).argmax()],
         int((is_turn & (windows["chance_drift_deg"] < _HELD_SHARE * turn_deg)).sum()),
         _share(turn_deg[is_window & np.isfinite(turn_deg)] > _SPIN_DEG),
+        _share(points["head_up"][np.isfinite(points["head_up"])] < _UPSIDE_DOWN),
         _share(points["is_stuck"][is_valid]),
+        points,
+        is_turn,
     )
 
 
 def _share(flags: Flags) -> float:
-    return float(flags.mean()) if len(flags) else 0.0
+    return int(np.count_nonzero(flags)) / max(len(flags), 1)
 
 
 def lever_m(times: Floats, positions: Floats, rotations: Floats, is_window: Flags) -> float | None:
@@ -138,7 +177,7 @@ def lever_m(times: Floats, positions: Floats, rotations: Floats, is_window: Flag
     is_used = is_window[1:] & is_window[:-1] & (swerve > math.radians(0.3)) & np.isfinite(sway)
     # A neck's turns start and stop, whereas a vehicle goes steadily round a bend.
     is_used &= abs(np.diff(np.linalg.norm(turns, axis=1))) > 0.5 * swerve
-    if is_used.sum() < 2 * _FEWEST_WINS:
+    if is_used.sum() < 2 * FEWEST_WINS:
         return None
     travel = np.linalg.norm(moves, axis=1)[1:]
     if not np.median(sway[is_used]) > 0.15 * np.median(

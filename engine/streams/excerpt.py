@@ -30,6 +30,9 @@ class Signal:
         fresh = StreamReader(reader.description, reader.role, mapping or reader.mapping)
         return fresh.rows(self.times, self.values)
 
+    def rows_between(self, start: float, end: float) -> Rows:
+        return self.part(slice(*np.searchsorted(self.times, [start, end]))).rows()
+
     def part(self, rows: slice | NDArray[np.intp]) -> "Signal":
         return Signal(self.reader, self.times[rows], self.values[rows])
 
@@ -40,7 +43,13 @@ def _runs_of_windows(times: Floats) -> NDArray[np.intp]:
         1, int(np.searchsorted(times, times[0] + _RUN * WINDOW_S)), len(times) // _MOST_RUNS
     )
     moments = times[::stride, None] + WINDOW_S * np.arange(_RUN)
-    return np.unique(np.searchsorted(times, moments).clip(max=len(times) - 1))
+    return _distinct(np.searchsorted(times, moments).clip(max=len(times) - 1))
+
+
+def _distinct(places: NDArray[np.intp]) -> NDArray[np.intp]:
+    """`np.unique`, several times as fast on places that are nearly in order."""
+    places = np.sort(places, axis=None, kind="stable")
+    return places[np.diff(places, prepend=-1) > 0]
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
@@ -53,19 +62,23 @@ class Excerpt:
     def __init__(self, gaze: Signal, head: Signal | None) -> None:
         self.gaze = gaze.part(_runs_of_windows(gaze.times))
         self.is_window: Flags = np.abs(np.diff(self.gaze.times) - WINDOW_S) < 0.7 * WINDOW_S
+        self.gaze_rows = self.gaze.rows()
         self.head = None
         if head and len(head.times) > 1:
             moments = self.gaze.times - DELAYS_S[:, None]
             after = np.searchsorted(head.times, moments).clip(1, len(head.times) - 1)
-            kept, places = np.unique([after - 1, after], return_inverse=True)
-            self.head, self._places = head.part(kept), places.reshape(2, *moments.shape)
+            kept = _distinct(np.array([after - 1, after]))
+            places = np.searchsorted(kept, after)
+            self.head, self._places = head.part(kept), np.array([places - 1, places])
             start, end = self.head.times[self._places]
             is_between = (start <= moments) & (moments <= end) & (end - start < GAP_S)
             share = (moments - start) / np.maximum(end - start, 1e-9)
             self._share = np.where(is_between, share, np.nan)[..., None]
 
     def directions(self, mapping: StreamMapping) -> Floats:
-        return np.asarray(self.gaze.rows(mapping)["direction"][:, BOTH])
+        is_given = mapping is self.gaze.reader.mapping
+        rows = self.gaze_rows if is_given else self.gaze.rows(mapping)
+        return np.ascontiguousarray(rows["direction"][:, BOTH])
 
     def poses(self, mapping: StreamMapping | None) -> tuple[Floats, Floats]:
         """The head's position at each gaze sample, and its rotations `DELAYS_S` earlier."""
@@ -74,6 +87,6 @@ class Excerpt:
         start, end = rows["position"][self._places[:, 0]]
         positions = start + self._share[0] * (end - start)
         start, end = np.ascontiguousarray(rows["rotation"]).take(self._places, axis=0)
-        end[_dot(start, end) < 0] *= -1
-        rotations = start + self._share * (end - start)
+        rotations = start * (1 - self._share)
+        rotations += end * np.copysign(self._share, _dot(start, end)[..., None])
         return positions, rotations / np.sqrt(_dot(rotations, rotations))[..., None]

@@ -20,6 +20,7 @@ LengthUnit = Literal["m", "cm", "mm"]
 Angle = Literal["pitch", "yaw", "roll"]
 FieldOfViewDeg = Annotated[float, Meta(gt=0, lt=180)]
 
+_FORMS = ("direction", "point", "viewport", "quaternion", "angles", "matrix")
 CHANNEL_COUNTS = {
     "direction": (3,),
     "point": (3,),
@@ -56,21 +57,18 @@ class Pointing(Table, frozen=True):
             if isinstance(channels, tuple) and len(channels) not in counts:
                 wanted = " or ".join(map(str, counts))
                 raise ValueError(f"{key} takes {wanted} channels, not {len(channels)}")
-        if sum(getattr(self, form) is not None for form in self._forms()) != 1:
-            raise ValueError(f"give exactly one of {', '.join(self._forms())}")
+        forms = [form for form in _FORMS if hasattr(self, form)]
+        if sum(getattr(self, form) is not None for form in forms) != 1:
+            raise ValueError(f"give exactly one of {', '.join(forms)}")
         if len(set(self.angle_order)) != 3:
             raise ValueError("angle_order must name pitch, yaw and roll once each")
         if len(self.valid_if) + sum(map(len, self.no_data_if)) > MAX_NO_DATA_TERMS:
             raise ValueError(f"valid_if and no_data_if take {MAX_NO_DATA_TERMS} channels in all")
 
-    def _forms(self) -> list[str]:
-        forms = ("direction", "point", "viewport", "quaternion", "angles", "matrix")
-        return [form for form in forms if hasattr(self, form)]
-
     @property
     def form(self) -> str:
         """The key that gives the orientation, such as "quaternion"."""
-        return next(form for form in self._forms() if getattr(self, form) is not None)
+        return next(form for form in _FORMS if getattr(self, form, None) is not None)
 
 
 class EyeMapping(Pointing, frozen=True):

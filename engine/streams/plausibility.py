@@ -2,18 +2,25 @@
 
 import contextlib
 import math
-from collections.abc import Generator, Iterator
-from typing import Any, Literal
+from collections.abc import Generator, Iterator, Sequence
+from typing import Literal
 
 import msgspec
 import numpy as np
 
 from gazecue.engine.errors import InputError
-from gazecue.engine.samples import BOTH, Floats
-from gazecue.engine.streams.evidence import FARTHEST_EYE_DEG, Evidence, evidence_of, lever_m
+from gazecue.engine.samples import BOTH, LEFT, RIGHT, Floats
+from gazecue.engine.streams.evidence import (
+    FARTHEST_EYE_DEG,
+    FEWEST_WINS,
+    Evidence,
+    evidence_of,
+    lever_m,
+)
 from gazecue.engine.streams.excerpt import Excerpt, Signal
 from gazecue.engine.streams.layout import MATRIX, VIEWPORT
 from gazecue.engine.streams.mapping import LengthUnit, StreamMapping
+from gazecue.engine.streams.marker_looks import MarkerLook, mirrored_at_markers
 from gazecue.engine.streams.placeholders import without_placeholders
 from gazecue.engine.streams.reader import METRES
 from gazecue.engine.streams.readings import (
@@ -30,7 +37,8 @@ from gazecue.engine.streams.signal_faults import signal_faults
 _FEWEST_POINTS = 8
 _BEYOND_SHARE = 0.2
 _HEADLESS_BEYOND_SHARE = 0.9  # with no head, gaze in the world is analysed rightly as it is
-_SPIN_SHARE = 0.3
+_SPIN_SHARE, _UPSIDE_DOWN_SHARE = 0.3, 0.8
+_BETWEEN_EYES_M = (0.04, 0.08)
 _OFF_CENTRE_DEG = 25.0  # people turn their heads before they keep their eyes this far out
 _STUCK_SHARE = 0.5
 _LEVER_M = (0.004, 4.0)  # a neck gives 0.1, and walking up to 1
@@ -68,12 +76,17 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True):
         return f" Add to the settings: streams = {toml_value(self.tables)}" * bool(self.tables)
 
 
+Tried = list[tuple[Reading, Evidence]]
+# Work that pauses now and then, and ends with findings and whether more data could add none.
+Steps = Generator[None, None, tuple[list[Finding], bool]]
+
+
 class Judge:
     """Weighs readings of one headset's gaze and head against each other."""
 
     def __init__(self, gaze: Signal, head: Signal | None) -> None:
         self.excerpt = Excerpt(gaze, head)
-        self._poses: list[tuple[StreamMapping | None, Floats, Floats]] = []
+        self._poses: dict[int, tuple[StreamMapping | None, Floats, Floats]] = {}
         self.has_head = bool(self.excerpt.head and head) and bool(
             np.isfinite(self.poses(head.reader.mapping if head else None)[1]).any()
         )
@@ -81,11 +94,12 @@ class Judge:
         self.readings = Readings(gaze.reader, head_reader)
         self.given = Reading("", gaze.reader.mapping, head_reader.mapping if head_reader else None)
         self.as_given = self.evidence(self.given)
+        self.is_settled = not self.has_head  # whether more of the same data could show nothing
 
     def poses(self, mapping: StreamMapping | None) -> tuple[Floats, Floats]:
-        if not self._poses or self._poses[-1][0] is not mapping:
-            self._poses = [(mapping, *self.excerpt.poses(mapping))]
-        return self._poses[-1][1:]
+        if id(mapping) not in self._poses:  # which keeps the mapping, and so its id
+            self._poses[id(mapping)] = (mapping, *self.excerpt.poses(mapping))
+        return self._poses[id(mapping)][1:]
 
     def evidence(self, reading: Reading) -> Evidence:
         rotations = self.poses(reading.head)[1] if self.has_head else None
@@ -109,6 +123,8 @@ class Judge:
             return (
                 f"the head spins faster than a head can, for {evidence.spin_share:.0%} of the time"
             )
+        if evidence.upside_down_share > _UPSIDE_DOWN_SHARE:
+            return f"the head is upside down for {evidence.upside_down_share:.0%} of the time"
         if evidence.beyond_share > (_BEYOND_SHARE if self.has_head else _HEADLESS_BEYOND_SHARE):
             return (
                 f"{evidence.beyond_share:.0%} of the gaze lies over {FARTHEST_EYE_DEG:.0f}° from "
@@ -148,7 +164,7 @@ def _spread_deg(eyes: Floats) -> float:
     return math.degrees(np.median(np.linalg.norm(eyes - np.median(eyes, axis=0), axis=1)))
 
 
-def best_of(rivals: list[tuple[Reading, Evidence]]) -> list[tuple[Reading, Evidence]]:
+def best_of(rivals: Tried) -> Tried:
     """The readings that fit about as well as any, in their order."""
     most = max(evidence.holds for _, evidence in rivals)
     rivals = [each for each in rivals if each[1].holds >= 0.85 * most - 2]
@@ -156,28 +172,39 @@ def best_of(rivals: list[tuple[Reading, Evidence]]) -> list[tuple[Reading, Evide
     return [each for each in rivals if each[1].off_centre_deg <= 1.2 * least_deg + 1]
 
 
-def _misreading(judge: Judge) -> Generator[None, None, Finding | None]:
-    """A wrong frame, unit of angle or axis. It pauses after each reading that it tries."""
-    given, impossibility = judge.as_given, judge.impossibility(judge.as_given)
-    if len(given.eyes) < _FEWEST_POINTS or not (impossibility or judge.has_head):
-        return None
-    tried: list[tuple[Reading, Evidence]] = []
-    # Then only another reading of the head could show anything.
-    is_still = not (impossibility or given.turns or judge.given.gaze.frame == "world")
-    for readings in (judge.readings.likeliest(), judge.readings.others()):
-        for reading in readings:
-            if (is_still and reading.head is judge.given.head) or judge.overwinds(reading):
-                continue
+def _try(judge: Judge, readings: Iterator[Reading]) -> Generator[None, None, Tried]:
+    """The evidence for each reading, with a pause after each."""
+    tried = []
+    for reading in readings:
+        if not judge.overwinds(reading):
             with contextlib.suppress(InputError):  # such as a viewport in the world
                 tried.append((reading, judge.evidence(reading)))
             yield
-        is_bettered = impossibility or any(judge.advantage(*each) for each in tried)
-        if (
-            tried
-            and not is_bettered
-            and all(given.holds_better_than(evidence) for _, evidence in tried)
-        ):
-            return None
+    return tried
+
+
+def _other_readings(judge: Judge) -> Generator[None, None, Tried]:
+    """Tries other readings, until it is clear that none could be better than the given one."""
+    given, in_world = judge.as_given, judge.given.gaze.frame == "world"
+    is_suspect = judge.impossibility(given) or (in_world and given.off_centre_deg > _OFF_CENTRE_DEG)
+    if not is_suspect and given.turns < FEWEST_WINS:
+        # Only a head that turns more if it is read otherwise could show anything.
+        return (yield from _try(judge, judge.readings.head_forms()))
+    tried = yield from _try(judge, judge.readings.likeliest())
+    if not is_suspect and given.holds_often and not any(judge.advantage(*each) for each in tried):
+        # Gaze in the world holds its targets however it is mirrored.
+        rivals = tried[:1] if in_world else tried
+        judge.is_settled = all(given.holds_better_than(evidence) for _, evidence in rivals)
+        return tried
+    return tried + (yield from _try(judge, judge.readings.others()))
+
+
+def _misreading(judge: Judge) -> Generator[None, None, Finding | None]:
+    """A wrong frame, unit of angle or axis."""
+    given, impossibility = judge.as_given, judge.impossibility(judge.as_given)
+    if len(given.eyes) < _FEWEST_POINTS or not (impossibility or judge.has_head):
+        return None
+    tried = yield from _other_readings(judge)
     rivals = [
         each
         for each in tried
@@ -190,7 +217,8 @@ def _misreading(judge: Judge) -> Generator[None, None, Finding | None]:
     # A frame that the sender or a profile states is not overruled.
     is_stated = best.code == "frame" and (judge.given.gaze.frame or judge.given.gaze.profile)
     tables = judge.readings.tables(best)
-    if best.is_decidable and evidence.holds_better_than(given) and not is_stated:
+    is_plain = evidence.holds_often and evidence.holds_better_than(given)
+    if best.is_decidable and is_plain and not is_stated:
         return Finding(best.code, "mendable", f"{symptom}. Plainly {best.cause}", tables)
     distinct = [(best, evidence)]
     for each in equals:
@@ -209,6 +237,29 @@ def _misreading(judge: Judge) -> Generator[None, None, Finding | None]:
             f"{', or that '.join(causes)}. Only a look at a known target tells"
         )
     return Finding(best.code, "wrong", f"{symptom}. {verdict}", tables, mirrored=best.mirrored)
+
+
+def _mirror(judge: Judge, names: str, symptom: str, doubt: str = "") -> Finding:
+    reading = judge.readings.mirror(names)
+    text = f"as read, {symptom}, so {reading.cause}{doubt}"
+    return Finding("axes", "wrong", text, judge.readings.tables(reading), mirrored=names)
+
+
+def _crossed_eyes(judge: Judge) -> Finding | None:
+    """A left eye that lies to the right of the other, which shows a mirror in a still head too."""
+    rows = judge.excerpt.gaze_rows
+    apart_m, diverge = (
+        rows[key][:, RIGHT, 0] - rows[key][:, LEFT, 0] for key in ("origin", "direction")
+    )
+    known = np.isfinite(apart_m)
+    if judge.given.gaze.frame == "world" or np.count_nonzero(known) < _FEWEST_POINTS:
+        return None
+    is_crossed = _BETWEEN_EYES_M[0] < -np.median(apart_m[known]) < _BETWEEN_EYES_M[1]
+    # Eyes converge. If they do as they are named, only their origins are amiss.
+    if not is_crossed or np.median(diverge[known]) < 0:
+        return None
+    doubt = ", unless `left` and `right` are swapped"
+    return _mirror(judge, "x", "the left eye lies to the right of the other", doubt)
 
 
 def _outside_viewport(gaze: Signal) -> Finding | None:
@@ -238,7 +289,7 @@ def _unit_for(measured_m: float, usual_m: float, unit: LengthUnit) -> LengthUnit
 
 def _wrong_lengths(judge: Judge) -> Iterator[Finding]:
     gaze, head, readings = judge.given.gaze, judge.given.head, judge.readings
-    offsets = judge.excerpt.gaze.rows()["origin"][:, BOTH]
+    offsets = judge.excerpt.gaze_rows["origin"][:, BOTH]
     if head and head.head:
         positions, rotations = judge.poses(head)
         lever, unit = (
@@ -286,23 +337,25 @@ def _is_camera_matrix(head: Signal) -> bool:
     return bool((volumes < 0).sum() > (volumes > 0).sum())
 
 
-def check_in_steps(gaze: Signal, head: Signal | None) -> Generator[None, None, list[Finding]]:
+def check_in_steps(gaze: Signal, head: Signal | None, looks: Sequence[MarkerLook] = ()) -> Steps:
     """`check`, with a pause after each millisecond or so of work, for a live run."""
     mapping, source = gaze.reader.mapping, gaze.reader.description.gaze_source
     if mapping.check is False or (mapping.gaze_source or source) != "eyes" or len(gaze.times) < 2:
-        return []
+        return [], len(gaze.times) > 1
     findings = [Finding(code, "poor", text) for code, text in signal_faults(gaze)]
     if better := without_placeholders(gaze):
         text = "gaze leaps to one exact value along an axis and rests there, which is a lost eye"
-        return [
-            *findings,
-            Finding("placeholder", "mendable", text, [table_for(gaze.reader, better)]),
-        ]
+        tables = [table_for(gaze.reader, better)]
+        return [*findings, Finding("placeholder", "mendable", text, tables)], False
     yield
     judge = Judge(gaze, head)
+    # Unlike head turns, markers tell a mirrored eye from a mirrored head.
+    if names := "".join(axis for axis, wrong in mirrored_at_markers(looks).items() if wrong):
+        return [*findings, _mirror(judge, names, "looks land opposite the markers")], True
     yield
-    if wrong := _outside_viewport(judge.excerpt.gaze) or (yield from _misreading(judge)):
-        return [*findings, wrong]
+    wrong = _outside_viewport(judge.excerpt.gaze) or (yield from _misreading(judge))
+    if wrong := wrong or (None if judge.is_settled and judge.has_head else _crossed_eyes(judge)):
+        return [*findings, wrong], False
     findings += _wrong_lengths(judge)
     if judge.excerpt.head and _is_camera_matrix(judge.excerpt.head):
         text = (
@@ -321,14 +374,14 @@ def check_in_steps(gaze: Signal, head: Signal | None) -> Generator[None, None, l
             'if it is in the world, set frame = "world"'
         )
         findings.append(Finding("range", "poor", text))
-    return findings
+    return findings, judge.is_settled and len(judge.as_given.eyes) >= _FEWEST_POINTS
 
 
-def check(gaze: Signal, head: Signal | None) -> list[Finding]:
-    """All that is implausible in one headset's gaze and head."""
-    steps: Any = check_in_steps(gaze, head)
+def check(gaze: Signal, head: Signal | None, looks: Sequence[MarkerLook] = ()) -> list[Finding]:
+    """All that is implausible in one headset's gaze and head, and its looks at markers."""
+    steps = check_in_steps(gaze, head, looks)
     try:
         while True:
             next(steps)
     except StopIteration as end:
-        return list(end.value)
+        return list(end.value[0])

@@ -102,8 +102,23 @@ class Readings:
             yield self.of_gaze("the gaze is in the world already", "frame", True, frame="world")
         yield from map(self.mirror, "xy")
 
+    def head_forms(self) -> Iterator[Reading]:
+        """The head's angles in another unit, or its quaternion in another order."""
+        if self._head and self._head.head:
+            for cause, changes in _other_forms(self._head.head):
+                yield self.of_head(f"the head's {cause}", "unit", True, **changes)
+
     def mirror(self, names: str) -> Reading:
-        reading = self.of_gaze(f"the gaze is {_MIRRORS[names]}", axes=mirrored(self._gaze, names))
+        # A viewport has no axes but its edges.
+        changes: dict[str, Any] = {
+            key: replace(
+                eye,
+                **{f"viewport_{n}": getattr(eye, f"viewport_{n}")[::-1] for n in {*names} - {"z"}},
+            )
+            for key in _EYE_KEYS
+            if (eye := getattr(self._gaze, key)) and eye.viewport
+        } or {"axes": mirrored(self._gaze, names)}
+        reading = self.of_gaze(f"the gaze is {_MIRRORS[names]}", **changes)
         return dataclasses.replace(reading, mirrored=names)
 
     def others(self) -> Iterator[Reading]:
@@ -117,11 +132,11 @@ class Readings:
                 if eye.form == next(iter(eyes.values())).form
             }
             yield self.of_gaze(f"the eye's {cause}", "unit", head is not None, **changed)
-        if head and head.head:
-            for cause, changes in _other_forms(head.head):
-                yield self.of_head(f"the head's {cause}", "unit", True, **changes)
+        yield from self.head_forms()
+        # Mirrors are commoner than axes in another order, and OpenXR gives no head as angles.
+        mirrors_before = "openxr" if head and head.head and head.head.angles else "unreal"
         for axes, name in _NAMED_AXES.items():
-            if axes == "unreal":  # mirrors are commoner than axes in another order
+            if axes == mirrors_before:
                 yield from map(self.mirror, [*_MIRRORS][2:])
             if head and head.head:
                 both = replace(head, axes=axes, head=replace(head.head, axes=None))

@@ -10,6 +10,7 @@ from gazecue.engine.streams.excerpt import Signal
 from gazecue.engine.streams.layout import ANGLES, DIRECTION, QUATERNION
 
 _SAMPLES = 3000  # in a row, from the middle
+_RUNS, _RUN = 50, 1000
 _FEWEST = 50
 _LOWEST_HZ = 25.0  # the detectors are made for 30 Hz and more
 _COARSE_DEG = 0.3  # about a tracker's noise, which rounding turns into steps
@@ -28,28 +29,32 @@ def _rounding_deg(gaze: Signal) -> float:
     values = values[np.isfinite(values)]
     for step in (1.0, 0.1, 0.01):
         counts = np.round(values / step)
-        if len(np.unique(counts)) >= _FEWEST_LEVELS and np.abs(values / step - counts).max() < 1e-3:
+        is_whole = len(values) and np.abs(values / step - counts).max() < 1e-3
+        if is_whole and len(np.unique(counts)) >= _FEWEST_LEVELS:
             return math.degrees(step * radians.get(int(layout["form"][part]), 0.0))
     return 0.0
 
 
 def _zigzag_deg(directions: Floats) -> float:
     """How far gaze swings between alternate samples, if it does so nearly always."""
-    next_deg, after_deg = (
-        np.degrees(np.linalg.norm(directions[n:] - directions[:-n], axis=1)) for n in (1, 2)
-    )
+    moves = (directions[n:] - directions[:-n] for n in (1, 2))
+    next_deg, after_deg = (np.degrees(np.sqrt(np.einsum("ij,ij->i", a, a))) for a in moves)
     swings = (next_deg[:-1] > _ZIGZAG_DEG) & (next_deg[:-1] > 2 * after_deg)
     return float(np.median(next_deg)) if swings.mean() > 0.5 else 0.0
 
 
 def signal_faults(gaze: Signal) -> Iterator[tuple[str, str]]:
     """The code and the words for each."""
-    steps = np.diff(gaze.times)
+    times = gaze.times
+    if (stride := len(times) // _RUNS) > _RUN:  # runs of stamps from all over a long recording
+        times = times[: stride * _RUNS].reshape(_RUNS, stride)[:, :_RUN]
+    steps = np.diff(times).ravel()
     running = steps[steps < _LONGEST_DROPOUT_S]
     if len(running) < _FEWEST or not running.sum() > 0:
         return
     # Not the median, which stamps that come in bursts would mislead.
-    interval_s = running[running <= np.quantile(running, 0.9)].mean()
+    usual = len(running) * 9 // 10
+    interval_s = np.partition(running, usual)[:usual].mean()
     if interval_s > 1 / _LOWEST_HZ:
         slow = f"gaze comes at {1 / interval_s:.3g} Hz, too slow to find saccades"
         yield "low_rate", f"{slow}, so fixations merge or pass for pursuit; 30 Hz are needed"

@@ -4,8 +4,9 @@ import msgspec
 
 from gazecue.engine.gaze.eye_delay import estimate_eye_delay
 from gazecue.engine.settings import Settings
+from gazecue.engine.streams.marker_looks import mirrored_at_markers
 from gazecue.engine.streams.plausibility import Finding
-from gazecue.recordings.reading.checks import mirrored_at_markers
+from gazecue.recordings.reading.checks import looks_at_markers
 from gazecue.recordings.reading.recording import RecordedHeadset
 
 _NEGLIGIBLE_S = 0.01  # a degree of error at 100 deg/s
@@ -40,7 +41,7 @@ def report_setup(
         or headset.gaze_source != "eyes"
     ):
         return report
-    if at_markers := mirrored_at_markers(recorded):
+    if at_markers := mirrored_at_markers(looks_at_markers(recorded)):
         report.findings.append(f"Looks at markers show no mirror in {' or '.join(at_markers)}.")
     else:
         report.findings.append("No look at an off-centre marker, which would confirm the axes.")

@@ -1,106 +1,48 @@
 """Runs the check of plausibility on a file, and takes a reading that is plainly right."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from gazecue.adapters.devices.assign import HeadsetStreams
 from gazecue.engine.errors import InputError
-from gazecue.engine.gaze.markers import FARTHEST_DEG, REACTION_S
 from gazecue.engine.geometry.axes import INTO_ENGINE
-from gazecue.engine.messages import MarkerEnd, MarkerStart
-from gazecue.engine.samples import BOTH, Floats
 from gazecue.engine.settings import UserSettings
 from gazecue.engine.streams.excerpt import Signal
+from gazecue.engine.streams.marker_looks import MarkerLook, marker_looks
 from gazecue.engine.streams.plausibility import Finding, check
 from gazecue.engine.streams.reader import StreamReader
-from gazecue.engine.streams.readings import Readings
+from gazecue.recordings.formats.stored import kept_rows, never_decreasing
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 from gazecue.recordings.reading.stamps import align, timeline_of
 from gazecue.recordings.reading.streams import Inputs
 from gazecue.recordings.reading.unknown_log import UnknownLogError
 
 _MOST_MENDS = 3
-_OFF_AXIS_DEG = 3.0  # nearer to the mirror than this, a marker and its image cannot be told apart
-_FLIPS = {"x": (-1, 1, 1), "y": (1, -1, 1)}
-_SURE_MARKERS = 2  # one look may have gone astray
 
 
 def signals_of(streams: HeadsetStreams, inputs: Inputs) -> tuple[Signal, Signal | None]:
     """A headset's gaze and head, on stamps that run on."""
     readers = [reader for reader in (streams.gaze, streams.head) if reader]
     recorded = [inputs.stream_of(reader) for reader in readers]
+    shifts = [reader.mapping.clock_shift_s for reader in readers]
     timelines = [
-        timeline_of(stream.stamps + (reader.mapping.clock_shift_s or 0.0))
-        for reader, stream in zip(readers, recorded, strict=True)
+        timeline_of(stream.stamps + shift if shift else stream.stamps)
+        for shift, stream in zip(shifts, recorded, strict=True)
     ]
     align(timelines[0], timelines[-1])
     gaze, *head = (
-        Signal(
-            reader,
-            np.maximum.accumulate(timeline.corrected()),
-            stream.values if timeline.kept.all() else stream.values[timeline.kept],
-        )
-        for reader, stream, timeline in zip(readers, recorded, timelines, strict=True)
+        Signal(reader, never_decreasing(line.corrected()), kept_rows(stream.values, line.kept))
+        for reader, stream, line in zip(readers, recorded, timelines, strict=True)
     )
     return gaze, head[0] if head else None
 
 
-def _angles_deg(a: Floats, b: Floats) -> Floats:
-    return np.degrees(np.arctan2(np.linalg.norm(np.cross(a, b), axis=-1), (a * b).sum(-1)))  # type: ignore[no-any-return]
-
-
-def _marker_looks(recorded: RecordedHeadset) -> tuple[Floats, Floats]:
-    """Each marker's direction, and where the eye stayed while it was shown."""
-    axes, gaze = INTO_ENGINE[recorded.headset.axes], recorded.batch.gaze
-    edges = [s for s in recorded.batch.scene if type(s.message) in (MarkerStart, MarkerEnd)]
-    markers, looks = [], []
-    for (start, marker), (end, _) in pairwise(edges):
-        if isinstance(marker, MarkerStart):
-            rows = gaze[slice(*np.searchsorted(gaze["due"], [start + REACTION_S, end]))]
-            eyes = rows["direction"][
-                np.isfinite(rows["direction"][:, BOTH, 0]) & ~rows["in_world"], BOTH
-            ]
-            if len(eyes) >= 3:
-                markers.append(axes.direction(marker.direction))
-                looks.append(np.median(eyes, axis=0))
-    return np.array(markers).reshape(-1, 3), np.array(looks).reshape(-1, 3)
-
-
-def mirrored_at_markers(recorded: RecordedHeadset) -> dict[str, bool]:
-    """Whether x and y are mirrored, for those along which markers lay off-centre."""
-    markers, looks = _marker_looks(recorded)
-    verdicts = {}
-    for axis, other in ("xy", "yx"):
-        off_axis = _angles_deg(markers, markers * _FLIPS[axis]) > 2 * _OFF_AXIS_DEG
-        if off_axis.sum() >= _SURE_MARKERS:
-            as_given, mirrored = (
-                min(
-                    np.median(_angles_deg(markers, looks * signs * s)[off_axis])
-                    for s in (1, _FLIPS[other])
-                )
-                for signs in (1, _FLIPS[axis])
-            )
-            if min(as_given, mirrored) < min(FARTHEST_DEG, max(as_given, mirrored) / 2):
-                verdicts[axis] = bool(mirrored < as_given)
-    return verdicts
-
-
-def _marker_finding(streams: HeadsetStreams, headsets: list[RecordedHeadset]) -> Finding | None:
-    """A mirror that markers show. Unlike head turns, they tell the eye's from the head's."""
-    assert streams.gaze
-    for recorded in headsets:
-        names = "".join(axis for axis, wrong in mirrored_at_markers(recorded).items() if wrong)
-        if names and streams.gaze.mapping.check is not False:
-            readings = Readings(streams.gaze, streams.head)
-            reading = readings.mirror(names)
-            text = f"as read, looks land opposite the markers, so {reading.cause}"
-            return Finding("axes", "wrong", text, readings.tables(reading), mirrored=names)
-    return None
+def looks_at_markers(recorded: RecordedHeadset) -> list[MarkerLook]:
+    axes = INTO_ENGINE[recorded.headset.axes]
+    return marker_looks(recorded.outline.scene, axes, recorded.gaze_between)
 
 
 def _with_log_columns(
@@ -134,10 +76,9 @@ def findings_of(
         subject = streams.headset.subject
         # In our own recordings one headset may have several subjects.
         own = [each for each in headsets if len(with_gaze) == 1 or each.headset.subject == subject]
-        found = _with_log_columns(check(*signals_of(streams, inputs)), streams.gaze, files)
-        if at_markers := _marker_finding(streams, own):
-            found = [*(each for each in found if not each.stops_analysis), at_markers]
-        subjects = dict.fromkeys(each.headset.subject for each in own if len(each.batch.gaze))
+        looks = [look for each in own for look in looks_at_markers(each)]
+        found = _with_log_columns(check(*signals_of(streams, inputs), looks), streams.gaze, files)
+        subjects = dict.fromkeys(each.headset.subject for each in own if len(each.outline.gaze))
         findings += [
             replace(each, subject=name) for name in subjects or [subject] for each in found
         ]

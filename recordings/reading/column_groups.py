@@ -29,10 +29,10 @@ def side_of(words: list[str] | tuple[str, ...]) -> str:
 
 @dataclass(frozen=True)
 class Group:
-    """Columns that make one vector, quaternion or set of angles."""
+    """Columns that make one vector, quaternion, matrix or set of angles."""
 
     words: tuple[str, ...]  # that their labels share
-    labels: list[str]  # in the order x, y, z, w, or pitch, yaw, roll
+    labels: list[str]  # in the order x, y, z, w, or pitch, yaw, roll, or of their numbers
     values: Floats  # the rows in which all are known, and not all zero
     is_angles: bool  # by name
 
@@ -65,6 +65,8 @@ def _component(label: str) -> tuple[tuple[str, ...], bool, str] | None:
             return others, word in _ANGLE_NAMES, _ANGLE_NAMES.get(word, word)
     if words and words[-1][-1] in "xyzw":  # such as gx, or dirx
         return (*words[:-1], words[-1][:-1]), False, words[-1][-1]
+    if numbered := re.fullmatch(r"(.*?)((?: \d+)+| [a-d])", " ".join(words)):  # m_0_3, RotationA
+        return (*numbered[1].split(), "#"), False, numbered[2].replace(" ", "").zfill(4)
     return None
 
 
@@ -75,10 +77,12 @@ def groups_of(columns: dict[str, Floats]) -> list[Group]:
             by_stem[component[:2]][component[2]] = label
     groups = []
     for (words, is_angles), by_axis in by_stem.items():
-        if set(by_axis) >= set("xy" if is_angles else "xyz"):
-            labels = [by_axis[axis] for axis in "xyzw" if axis in by_axis]
+        is_numbered = words[-1:] == ("#",)
+        axes = sorted(by_axis) if is_numbered else [axis for axis in "xyzw" if axis in by_axis]
+        if len(axes) in (3, 4, 12, 16) if is_numbered else "".join(axes) in ("xy", "xyz", "xyzw"):
+            labels = [by_axis[axis] for axis in axes]
             values = np.column_stack([columns[label] for label in labels])
             values = values[np.isfinite(values).all(axis=1) & values.any(axis=1)]
             if len(values):
-                groups.append(Group(words, labels, values, is_angles))
+                groups.append(Group(words[: len(words) - is_numbered], labels, values, is_angles))
     return groups

@@ -11,17 +11,19 @@ from gazecue.adapters.devices.recognise import readers_of
 from gazecue.engine.errors import InputError
 from gazecue.engine.settings import settings_from
 from gazecue.engine.streams.channels import listing
+from gazecue.engine.streams.evidence import Evidence
 from gazecue.engine.streams.excerpt import Signal
 from gazecue.engine.streams.plausibility import Finding, Judge, check
 from gazecue.engine.streams.readings import SettingsTable, as_toml
 from gazecue.recordings.formats.delimited import TableText
 from gazecue.recordings.reading.csv_log import Clock, describe_log, read_log
-from gazecue.recordings.reading.guess_columns import possible_tables
+from gazecue.recordings.reading.guess_columns import possible_tables, scaled_view_deg
 from gazecue.recordings.reading.row_kinds import sort_rows
 
 _BYTES = 4 << 20  # some minutes
 _MOST_MENDS = 4
-_CONFIRMING_HOLDS = 10
+_EYES, _VIEW = ("gaze", "left", "right"), "field_of_view_deg"
+_VIEW_FACTORS = (1.0, 0.6, 0.35, 1.6)  # from 100°: 71°, 45° and 125°
 
 
 class Guess(msgspec.Struct):
@@ -31,7 +33,9 @@ class Guess(msgspec.Struct):
     head_turns: int
     holds: int  # of those, in which gaze stays on its target
     off_centre_deg: float
+    is_confirmed: bool  # by head turns
     objection: str | None = None
+    doubt: str | None = None  # other readings that fit as well
 
     def summary(self) -> str:
         parts = {
@@ -41,7 +45,7 @@ class Guess(msgspec.Struct):
             f"{key}: {form} {part[form][0]}"
             for key, part in parts.items()
             for form in part
-            if form in ("direction", "quaternion", "angles")
+            if form in ("direction", "quaternion", "angles", "matrix", "viewport")
         ]
         frame = "in the world" if self.table.get("frame") == "world" else "relative to the head"
         fit = f"holds its target in {self.holds} of {self.head_turns} head turns"
@@ -54,14 +58,42 @@ class Guess(msgspec.Struct):
         """The guess as a settings file, with what remains open."""
         doubt = (
             "# Head turns support it, but a mirror of both gaze and head would look the same."
-            if self.holds >= _CONFIRMING_HOLDS
+            if self.is_confirmed
             else "# No head turns confirm it, so left and right, or up and down, may be swapped."
         )
-        return f"{doubt}\n{as_toml([self.table])}"
+        return f"{f'# {self.doubt}.' if self.doubt else doubt}\n{as_toml([self.table])}"
 
 
-def _tried(text: TableText, table: SettingsTable) -> Guess:
+def _with_view(table: SettingsTable, factor: float) -> SettingsTable:
+    """A table whose viewports are this many times as wide and high."""
+    return table | {
+        key: eye | {_VIEW: [scaled_view_deg(v, factor) for v in eye[_VIEW]]}
+        for key in _EYES
+        if _VIEW in (eye := table.get(key, {}))
+    }
+
+
+def _tried_flat(text: TableText, table: SettingsTable) -> Guess:
+    """A reading of 2D gaze, whose field of view is measured if the head turns enough."""
+    guess, evidence = max(
+        (_tried(text, _with_view(table, factor)) for factor in _VIEW_FACTORS),
+        key=lambda each: each[0].holds * each[0].is_confirmed,
+    )
+    source = "only a usual one"
+    if evidence.holds_often:
+        source = "measured from head turns"
+        for _ in range(2):
+            guess, evidence = _tried(text, _with_view(guess.table, evidence.head_by_eye()))
+    guess.table["caveat"] = (
+        f"the viewport's edges are guessed, and its field of view is {source}; "
+        "enter the true ones, then delete this caveat"
+    )
+    return guess
+
+
+def _tried(text: TableText, table: SettingsTable) -> tuple[Guess, Evidence]:
     """A reading, after the corrections that the check asks for."""
+    doubt = None
     for mends in range(_MOST_MENDS + 1):
         log = read_log(text, settings_from({"streams": [table]}), Clock(), [])[0]
         times = np.maximum.accumulate(log.stamps)
@@ -74,11 +106,13 @@ def _tried(text: TableText, table: SettingsTable) -> Guess:
         if not stop or not stop.tables or mends == _MOST_MENDS:
             break
         table = table | {key: value for key, value in stop.tables[0].items() if key != "name"}
+        doubt = "".join(stop.text.partition("It may be")[1:]) or doubt
         if stop.code == "zigzag":
             del table["gaze"]
     evidence = Judge(gaze, head).as_given
     objection = stop.text if stop else None if len(evidence.eyes) else "no sample is valid"
-    return Guess(table, evidence.turns, evidence.holds, evidence.off_centre_deg, objection)
+    counts = evidence.turns, evidence.holds, evidence.off_centre_deg, evidence.holds_often
+    return Guess(table, *counts, objection, doubt), evidence
 
 
 def guess_log(path: Path) -> list[Guess]:
@@ -89,14 +123,22 @@ def guess_log(path: Path) -> list[Guess]:
     table.split_vectors()
     guesses: list[Guess] = []
     for possible in possible_tables(table):
-        eye = next(possible[key] for key in ("gaze", "left", "right") if key in possible)
+        eye = next(possible[key] for key in _EYES if key in possible)
         label = next(iter(eye.values()))[0]
         selector = {"labels": [possible["time"], label if label in written else label[:-2]]}
         for frame in ({}, {"frame": "world"}) if "head" in possible else ({},):
             with contextlib.suppress(InputError):
-                guess = _tried(text, selector | frame | possible)
+                whole = selector | frame | possible
+                guess = _tried_flat(text, whole) if _VIEW in eye else _tried(text, whole)[0]
                 if guess.summary() not in map(Guess.summary, guesses):
                     guesses.append(guess)
+    if any("head" not in guess.table for guess in guesses):  # then no label names a head
+        guesses = [
+            guess
+            for guess in guesses
+            if "head" not in guess.table
+            or (guess.is_confirmed and guess.table.get("frame") != "world")
+        ]
     most = max((guess.holds for guess in guesses if not guess.objection), default=0)
     least_deg = min((g.off_centre_deg for g in guesses if not g.objection), default=0)
     # Readings that fit about as well as the best keep the order in which the labels put them.

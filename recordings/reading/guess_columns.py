@@ -1,5 +1,6 @@
 """The mappings that an unknown log's labels and values allow, before any is tried."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -25,6 +26,8 @@ _EYE = r"gaze|eye|^g$"
 _NEITHER = r"hand|controller|foot|avatar|target|object|scale|gyro|accel|screen|\bup\b"
 _PLACE = r"pos|\bori\b|origin|loc|cent|^[pt]$"
 _ROTATION = r"rot|euler|angle|orient|quat|^[qr]$"
+_FLAT = r"gaze|eye|^g?$|norm|viewport|screen"
+_VIEW_DEG = 100.0
 _USUAL_HZ = (8.0, 2500.0)
 _MOST_CHOICES = 3
 _NAMED = {
@@ -63,10 +66,53 @@ def _time(table: Table, numbers: dict[str, Floats]) -> SettingsTable | None:
     return {"time": best[1], "time_unit": best[2]} if best else None
 
 
+def _is_flat(group: Group) -> bool:
+    return len(group.labels) == 2 and not group.is_angles
+
+
+def _matrices(group: Group) -> Iterator[dict[str, Any]]:
+    """Its columns in the order of rows, and of columns, wherever that gives a pose."""
+    places = np.arange(len(group.labels))
+    for order in (places.reshape(-1, 4), places.reshape(4, -1).T):
+        matrices = group.values[:, order]
+        lengths = np.linalg.norm(matrices[:, :3, :3], axis=1).prod(axis=1)
+        is_square = np.abs(np.linalg.det(matrices[:, :3, :3])) > 0.98 * lengths
+        if is_square.mean() > 0.9 and not matrices[:, 3:, :3].any():
+            yield {"matrix": [group.labels[place] for place in order.flat]}
+
+
+def _flat_gaze(group: Group) -> dict[str, Any]:
+    """2D gaze, by the range of its values. A viewport's field of view is only a usual one."""
+    if group.is_named(r"\bdeg|\brad|angle"):
+        unit = {"angle_unit": "rad"} if group.is_named(r"\brad") else {}
+        return {"angles": group.labels[::-1], "angle_signs": [-1, 1, 1]} | unit
+    (low, middle, high), view_deg = np.quantile(group.values, [0.05, 0.5, 0.95], axis=0), _VIEW_DEG
+    edges = [[-1, 1], [-1, 1]] if low.min() < -0.05 else [[0, 1], [0, 1]]
+    if high.max() > 2 and middle.min() > 10:  # pixels from the top left, round the usual gaze
+        width, height = (int(round(2 * each, -1)) for each in middle)
+        edges = [[0, width], [height, 0]]
+        view_deg = scaled_view_deg(_VIEW_DEG, height / width)
+    return {
+        "viewport": group.labels,
+        "viewport_x": edges[0],
+        "viewport_y": edges[1],
+        "field_of_view_deg": [_VIEW_DEG, view_deg],
+    }
+
+
+def scaled_view_deg(view_deg: float, factor: float) -> float:
+    """The field of view of a viewport that is this many times as wide."""
+    return round(math.degrees(2 * math.atan(factor * math.tan(math.radians(view_deg / 2)))), 1)
+
+
 def _pointing(group: Group) -> Iterator[dict[str, Any]]:
     """The ways in which a group could be an orientation."""
     is_small = np.abs(group.values).max() <= 2 * np.pi
-    if group.is_unit and (len(group.labels) == 4 or not group.is_named(f"{_PLACE}|{_ROTATION}")):
+    if len(group.labels) > 4:
+        yield from _matrices(group)
+    elif _is_flat(group):
+        yield _flat_gaze(group)
+    elif group.is_unit and (len(group.labels) == 4 or not group.is_named(f"{_PLACE}|{_ROTATION}")):
         yield {"quaternion" if len(group.labels) == 4 else "direction": group.labels}
     elif group.is_angles or (len(group.labels) == 3 and group.is_named(_ROTATION)):
         if not group.is_angles and np.linalg.norm(group.values, axis=1).max() <= 1:
@@ -141,7 +187,10 @@ def possible_tables(table: Table) -> list[SettingsTable]:
     """Tables for a log whose vectors are split, likeliest first. None names a frame or axes."""
     numbers = numeric_columns(table)
     time = _time(table, numbers)
-    groups = [g for g in groups_of(numbers) if g.is_named(_HEAD) or not g.is_named(_NEITHER)]
+    found = groups_of(numbers)
+    groups = [
+        g for g in found if not _is_flat(g) and (g.is_named(_HEAD) or not g.is_named(_NEITHER))
+    ]
     # A rotation that nothing names is the head's, if something else can be the gaze.
     unnamed = [
         g for g in groups if not g.is_named(f"{_EYE}|{_HEAD}") and side_of(g.words) == "gaze"
@@ -149,16 +198,28 @@ def possible_tables(table: Table) -> list[SettingsTable]:
     turns = [g for g in unnamed if any("direction" not in each for each in _pointing(g))]
     heads = [g for g in groups if g.is_named(_HEAD) and not g.is_named(_EYE)]
     eyes = [g for g in groups if not any(g is each for each in heads + turns)]
-    if eye_choices := _eye_choices(eyes, table, numbers):
+    flat = [g for g in found if _is_flat(g) and g.is_named(_FLAT) and not g.is_named("cent|size")]
+    eye_choices = _eye_choices(eyes, table, numbers) or _eye_choices(flat, table, numbers)
+    if eye_choices:
         heads += turns + [g for g in unnamed if g.is_named("pos")]
     else:
         eye_choices = _eye_choices(eyes + turns, table, numbers)
     places = [g.labels for g in heads if g.is_named(_PLACE) and len(g.labels) == 3]
     position = {"position": places[0]} if places else {}
     poses = [{"head": each | position} for group in heads for each in _pointing(group)]
+    # So may a direction be, which only head turns can confirm.
+    forwards = [{"head": each | position} for g in unnamed for each in _pointing(g)]
     if not time:
         return []
     extras = _extras(table, numbers)
     return [
-        time | eye | pose | extras for eye in eye_choices for pose in poses[:_MOST_CHOICES] or [{}]
+        time | eye | pose | extras
+        for eye in eye_choices
+        for pose in (poses or [{}, *forwards])[:_MOST_CHOICES]
+        if not pose or all(_labels(pose["head"]) != _labels(each) for each in eye.values())
     ]
+
+
+def _labels(part: dict[str, Any]) -> list[str]:
+    """The columns of an eye's or a head's orientation."""
+    return list(next(iter(part.values())))

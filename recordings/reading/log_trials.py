@@ -17,6 +17,7 @@ from gazecue.engine.settings import Settings
 from gazecue.engine.streams.channels import find_channel
 from gazecue.engine.streams.description import StreamDescription
 from gazecue.engine.streams.mapping import Channel
+from gazecue.recordings.formats.compressed import PACKED_SUFFIXES
 from gazecue.recordings.formats.delimited import read_cells
 from gazecue.recordings.formats.xdf_read import RecordedStream
 from gazecue.recordings.reading.csv_log import Clock, LogSamples, describe_log, stamps_of
@@ -70,7 +71,7 @@ class TrialTable:
         """A named file, of whose path only the end need still hold: folders get moved."""
         parts = [part for part in PureWindowsPath(name).parts if part != ".."]
         places = (self.path.parent.joinpath(*parts[-n:]) for n in (3, 2, 1))
-        packed = (Path(f"{place}{end}") for place in places for end in ("", ".gz"))
+        packed = (Path(f"{place}{end}") for place in places for end in ("", *PACKED_SUFFIXES))
         return next((path for path in packed if path.is_file()), None)
 
     def files(self) -> list[list[Path]]:

@@ -84,6 +84,28 @@ def test_pupil_cores_export_has_y_down(tmp_path):
     assert degrees_between(gaze, V.eye[~V.lost]).max() < 0.3
 
 
+@pytest.mark.parametrize("tracked", ["main_camera", "head", "HMD"])
+def test_uxfs_own_tracker_is_the_head_and_a_hands_is_not(tmp_path, tracked):
+    trackers = {
+        f"{tracked}_movement": parts("pos_{}", V.position) | parts("rot_{}", V.euler % 360),
+        "hand_movement": parts("pos_{}", V.position + 1) | parts("rot_{}", 0 * V.euler),
+        "eye_gaze": parts("ori_{}", 0 * V.eye) | parts("dir_{}", V.eye),
+    }
+    trackers["eye_gaze"]["gaze_object"] = np.full(len(V.times), "cup")
+    session, halves = tmp_path / "study/p1/S001", np.array_split(np.arange(len(V.times)), 2)
+    trials = {"ppid": "p1", "trial_num": [1, 2], "block_num": 1}
+    trials |= {"start_time": [100, 106], "end_time": [105.99, 111.99]}
+    for name, columns in trackers.items():
+        paths = [session / "trackers" / f"{name}_T00{trial}.csv" for trial in (1, 2)]
+        trials[f"{name}_location_0"] = [path.relative_to(tmp_path).as_posix() for path in paths]
+        for path, rows in zip(paths, halves, strict=True):
+            write(path, {"time": V.times[rows]}, {k: v[rows] for k, v in columns.items()})
+    write(session / "trial_results.csv", trials)
+    recorded = only(tmp_path)
+    assert_same_gaze(recorded, V, NEVER_LOST)
+    assert_same_head(recorded, V)
+
+
 def test_real_quest_pro_log_has_one_sample_a_frame(data):
     gaze = only(data / "logs" / "quest-pro.csv").batch.gaze
     assert len(gaze) == 4560

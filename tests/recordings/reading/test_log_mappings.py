@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import zipfile
 
 import numpy as np
 import pytest
@@ -85,6 +86,23 @@ def test_a_compressed_log_in_two_members(tmp_path, end, pack):
     (recorded,) = load_recording(path, settings(name="log.csv")).headsets
     assert_same_gaze(recorded, V, NEVER_LOST)
     assert recorded.headset.subject == "log"
+
+
+@pytest.mark.parametrize("name", ["log.zip", "log.csv.zip"])
+def test_a_zipped_log_is_found_in_its_folder_under_its_own_name(tmp_path, name):
+    plain = write(tmp_path / "log.csv", TIME, GAZE)
+    (tmp_path / "packed").mkdir()
+    with zipfile.ZipFile(tmp_path / "packed" / name, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(plain, "export/log.csv")
+        archive.writestr("__MACOSX/export/._log.csv", "")
+    (path,) = find_recordings([tmp_path / "packed"], None, print)
+    (recorded,) = load_recording(path, settings(name="log.csv")).headsets
+    assert recorded.headset.subject == "log"
+    assert_same_gaze(recorded, V, NEVER_LOST)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.write(plain, "other.csv")
+    with pytest.raises(InputError, match="2 files; unpack it"):
+        load_recording(path)
 
 
 def test_json_is_named_as_such(tmp_path):

@@ -27,6 +27,8 @@ from gazecue.adapters.devices.recognise import mapping_for, readers_of
 from gazecue.cli.streams import command
 from gazecue.engine.errors import InputError
 from gazecue.engine.live.plausibility import LiveCheck
+from gazecue.engine.messages import MarkerEnd, MarkerStart
+from gazecue.engine.samples import Stamped
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.clock import SenderClock
 from gazecue.engine.streams.description import describe
@@ -174,26 +176,83 @@ def test_real_recordings_raise_no_false_alarm(data):
         assert codes(load_recording(path)) == [], path
 
 
-@pytest.mark.parametrize(("signs", "expected"), [([1, 1, 1], []), ([-1, 1, 1], ["implausible"])])
-def test_a_live_run_finds_a_mirror_and_names_its_setting(signs, expected):
-    sent = {"gaze": p.own_gaze(V).part(slice(None), values=V.eye * signs), "head": p.own_head(V)}
+def run_live(sent, seconds, scene=()):
+    """The check, after so many seconds of these streams, and its last faults."""
     streams = {}
     for role, stream in sent.items():
         description = describe(stream.xml())
         readers = readers_of(description, mapping_for(description, Settings()))
         streams[role] = InputStream(readers, SenderClock(is_local=True), deque())
     check = LiveCheck(streams, pytest.fail)
-    for second in range(29):
-        rows = np.flatnonzero(V.times // 1 == 100 + second)
+    for second in range(100, 100 + seconds):
         gaze, head = (
-            [Sample(streams[role], s.values[i].tobytes(), s.times[i], 0, False, 0) for i in rows]
-            for role, s in sent.items()
+            [
+                Sample(
+                    streams[role], sent[role].values[i].tobytes(), sent[role].times[i], 0, False, 0
+                )
+                for i in np.flatnonzero(sent[role].times // 1 == second)
+            ]
+            if role in sent
+            else []
+            for role in ("gaze", "head")
         )
-        check.gather(ReceivedBatch(gaze, head, [], []))
+        check.gather(ReceivedBatch(gaze, head, [], [s for s in scene if s.due // 1 == second]))
         faults = check.faults("p1")
+    return check, faults
+
+
+@pytest.mark.parametrize(("signs", "expected"), [([1, 1, 1], []), ([-1, 1, 1], ["implausible"])])
+def test_a_live_run_finds_a_mirror_and_names_its_setting(signs, expected):
+    sent = {"gaze": p.own_gaze(V).part(slice(None), values=V.eye * signs), "head": p.own_head(V)}
+    check, faults = run_live(sent, 29)
     assert [fault.code for fault in faults] == expected
     assert all('axes = ["-x", "y", "z"]' in fault.message for fault in faults)
     assert check.faults("p2") == []
+
+
+@pytest.mark.parametrize("first_s", [100, 125], ids=["at-once", "while-it-rests"])
+@pytest.mark.parametrize("y_sign", [1, -1])
+def test_a_live_run_finds_a_mirror_at_markers_with_no_head(first_s, y_sign):
+    viewing, scene = p.Viewing(32), []
+    markers = p.unit(np.array([[0.3, 0.2, 1], [0, 0.25, 1], [-0.2, -0.2, 1]]))
+    for second, marker in enumerate(markers, first_s):
+        scene += [
+            Stamped(second + 0.05, MarkerStart("validate", tuple(marker))),
+            Stamped(second + 0.95, MarkerEnd()),
+        ]
+        viewing.eye[viewing.times // 1 == second] = marker * [1, y_sign, 1]
+    gaze = p.own_gaze(viewing).part(slice(None), values=viewing.eye)
+    _, faults = run_live({"gaze": gaze, "scene": p.own_scene([(100, {})])}, first_s - 93, scene)
+    assert ['axes = ["x", "-y", "z"]' in fault.message for fault in faults] == [True] * (y_sign < 0)
+
+
+def test_a_still_head_that_is_upside_down_has_its_w_elsewhere(tmp_path):
+    upright = parts("q{}", np.tile([1.0, 0, 0, 0], (len(V.times), 1)))
+    with pytest.raises(InputError, match=r"upside down.* w first"):
+        load(tmp_path, TIME, GAZE, upright, head={"quaternion": "q"})
+
+
+def test_a_left_eye_on_the_right_shows_a_mirror_with_no_head(tmp_path):
+    def load_eyes(sign):
+        side = np.tile([0.032 * sign, 0, 0], (len(V.times), 1))
+        columns = parts("l{}", p.unit(V.eye + side)) | parts("r{}", p.unit(V.eye - side))
+        eyes = {eye: {"direction": eye[0], "origin": f"{eye[0]}o"} for eye in ("left", "right")}
+        return load(
+            tmp_path, TIME, columns, parts("lo{}", -side), parts("ro{}", side), gaze=None, **eyes
+        )
+
+    assert codes(load_eyes(1)) == []
+    with pytest.raises(InputError, match="mirrored in x, unless"):
+        load_eyes(-1)
+
+
+@pytest.mark.parametrize("shift", [0, 1], ids=["w-is-D", "w-is-A"])
+def test_a_head_stream_with_orientation_a_to_d(tmp_path, shift):
+    types = [*(f"Position{axis}" for axis in "XYZ"), *(f"Orientation{n}" for n in "ABCD")]
+    values = np.c_[V.position, np.roll(V.head.as_quat(), shift, axis=1)]
+    head = p.Stream("Rigid", "MoCap", [{"label": t, "type": t} for t in types], V.times, values)
+    recording = load_recording(p.write(tmp_path, p.own_gaze(V), head))
+    assert_same_head(recording.headsets[0], V)
 
 
 def test_a_stream_named_by_xdfs_convention_in_a_matlab_xdfz(tmp_path):
