@@ -1,4 +1,4 @@
-"""Every other command, on a small and a large simulated input."""
+"""Every other command, on simulated input. `python benchmarks/features.py large` takes more."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from processes import once, typical
+from processes import once
 
 API = (
     "import sys; from gazecue.recordings.analysis import analyze;"
@@ -29,77 +29,48 @@ def _scene(path: Path, count: int) -> Path:
 
 
 def _commands(folder: Path, seconds: int, subjects: int, objects: int) -> dict[str, list[object]]:
+    """In an order in which each finds its input."""
     room, study, walks = folder / "room.xdf", folder / "study", folder / "walks"
-    simulate = ["gazecue", "simulate", "--seed", 5]
-    once(*simulate, "--out", room, "--duration", seconds)
-    once(*simulate, "--out", study, "--scenario", "experiment", "--subjects", subjects)
-    once(*simulate, "--out", walks, "--scenario", "cloud", "--subjects", subjects)
-    once("gazecue", "analyze", study, "--out", folder / "tables", "--no-report")
-    scene, out = _scene(folder / "scene.json", objects), ["--out", folder / "out"]
-    fit = ["gazecue", "fit", folder / "tables/trials.csv", "--out", folder / "model.json"]
-    cloud = f"model={next(walks.glob('*.ply'))}"
+    scene, tables = _scene(folder / "scene.json", objects), folder / "tables"
+
+    def gazecue(words: str, *more: object) -> list[object]:
+        return ["gazecue", *words.split(), *more]
+
+    simulate = f"simulate --seed 5 --subjects {subjects} --scenario"
+    fit = tables / "trials.csv", "--out", folder / "model.json"
     return {
-        "`analyze` with the report, room": ["gazecue", "analyze", room, *out],
-        "`analyze --model paper --no-report`, study": [
-            "gazecue",
-            "analyze",
-            study,
-            *out,
-            "--model",
-            "paper",
-            "--no-report",
-        ],
+        "`simulate`, room": gazecue(f"simulate --seed 5 --duration {seconds} --out", room),
+        "`simulate`, study": gazecue(f"{simulate} experiment --out", study),
+        "`simulate`, walks": gazecue(f"{simulate} cloud --out", walks),
+        "`analyze` with the report, room": gazecue("analyze", room, "--out", folder / "out"),
+        "`analyze --no-report`, study": gazecue("analyze --no-report", study, "--out", tables),
         "The Python API to a table of trials, room": [sys.executable, "-c", API, room],
-        "`replay` at full speed with hints, room": [
-            "gazecue",
-            "replay",
-            room,
-            "--speed",
-            2000,
-            "--publish",
-            "tcp://127.0.0.1:*",
-        ],
+        "`replay` at full speed with hints, room": gazecue(
+            "replay --speed 2000 --publish tcp://127.0.0.1:*", room
+        ),
         "`review` until it can draw, room": [sys.executable, "-c", REVIEW, room],
-        "`streams`, room": ["gazecue", "streams", room],
-        "`fit`, study": fit,
-        "`fit --no-ensemble`, study": [*fit, "--no-ensemble"],
-        "`density` with pictures, walks": [
-            "gazecue",
-            "density",
-            walks,
-            "--cloud",
-            cloud,
-            "--out",
-            folder / "maps",
-        ],
-        "`design map`, scene": [
-            "gazecue",
-            "design",
-            "map",
-            scene,
-            "o0",
-            "--out",
-            folder / "map.png",
-        ],
-        "`design place`, scene": [
-            "gazecue",
-            "design",
-            "place",
-            scene,
-            "o0",
-            "--goal",
-            "most",
-            "--yaw",
-            -30,
-            30,
-        ],
+        "`streams`, room": gazecue("streams", room),
+        "`explain` at the end, room": gazecue(f"explain --at {seconds - 1}", room),
+        "`export`, room": gazecue("export", room, "--bids", folder / "bids"),
+        "`fit`, study": gazecue("fit", *fit),
+        "`fit --no-ensemble`, study": gazecue("fit --no-ensemble", *fit),
+        "`predict --why`, by that model": gazecue("predict 5,4 15,8 --why --model", fit[-1]),
+        "`density` with pictures, walks": gazecue(
+            "density", walks, "--cloud", f"model={walks / 'model.ply'}", "--out", folder / "maps"
+        ),
+        "`design map`, scene": gazecue("design map", scene, "o0", "--out", folder / "map.png"),
+        "`design place`, scene": gazecue("design place --goal most --yaw -30 30", scene, "o0"),
     }
 
 
-def measure() -> Iterator[tuple[str, str]]:
+def measure(is_large: bool = False) -> Iterator[tuple[str, str]]:
     """Small is a minute, 2 subjects or 5 objects; large is an hour, 16 subjects or 500 objects."""
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        small, large = _commands(Path(one), 60, 2, 5), _commands(Path(other), 3600, 16, 500)
-        for title, command in small.items():
-            quick, slow = typical(*command, rounds=2), once(*large[title])
-            yield title, f"{quick.seconds:.1f} s small, {slow.seconds:.1f} s large"
+    sizes = (3600, 16, 500) if is_large else (60, 2, 5)
+    with tempfile.TemporaryDirectory() as name:
+        for title, command in _commands(Path(name), *sizes).items():
+            yield title, str(once(*command))
+
+
+if __name__ == "__main__":
+    for row in measure(sys.argv[1:] == ["large"]):
+        print("| {} | {} |".format(*row), flush=True)

@@ -1,7 +1,7 @@
 """Finds the least change to an object that lifts its odds as far as a guide asks."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from gazecue.engine.cues.move_paths import move_path
 from gazecue.engine.cues.strengths import Amounts
 from gazecue.engine.fields import Vector
 from gazecue.engine.geometry.candidates import Candidate
+from gazecue.engine.geometry.scene import Scene
 from gazecue.engine.geometry.shapes import subtended_deg
 from gazecue.engine.geometry.vectors import angle_deg, length, subtract, yaw_pitch_deg
 from gazecue.engine.model.scorer import from_log_odds, log_odds
@@ -27,6 +28,7 @@ CLEARANCE_DEG = 3.0
 FAINTEST_HIGHLIGHT = 0.1
 _LEAST_SHOWN = 0.9  # of what shows in its own place
 _GRID_STEPS, _ZOOMS = 6, 3  # coarse, as it runs live; the search still meets the goal exactly
+_Measure = Callable[[Scene, str, Vector, Vector], float]
 
 
 class _View(NamedTuple):
@@ -62,7 +64,7 @@ class Planner:
         contest = context.contests.for_move(guide.object, guide.rivals, context.lifts)
         self.target, self._log_odds_of, self._has_rivals, self.is_rival = contest
         self._views: dict[Vector, _View] = {}
-        self._shares: dict[Vector, tuple[float, float]] = {}
+        self._shares: dict[tuple[_Measure, Vector], float] = {}
         self._may_change = "grow" in actions or "move" in actions
         own = self._changed(1.0, position) if self._may_change else self.target
         self._own_log_odds = self._log_odds_of(own)
@@ -70,20 +72,22 @@ class Planner:
 
     def shows_at(self, position: Vector) -> bool:
         """Whether the object would show there about as well as in its own place."""
-        if position == self._own_position:
+        if position == (own := self._own_position):
             return True
-        there, own = self._shares_at(position), self._shares_at(self._own_position)
-        return all(a >= _LEAST_SHOWN * b for a, b in zip(there, own, strict=True))
+        for measure in Scene.share_shown, Scene.share_uncovered:
+            there = self._share(measure, position)
+            if there < _LEAST_SHOWN and there < _LEAST_SHOWN * self._share(measure, own):
+                return False
+        return True
 
-    def _shares_at(self, position: Vector) -> tuple[float, float]:
-        if position not in self._shares:
-            scene, id, origin = self._state.scene, self._guide.object, self._origin
+    def _share(self, measure: _Measure, position: Vector) -> float:
+        if (measure, position) not in self._shares:
+            scene, id = self._state.scene, self._guide.object
             shape = scene.object(id)
             assert shape
             step = subtract(position, shape.position)
-            shown = scene.share_shown(id, origin, step)
-            self._shares[position] = shown, scene.share_uncovered(id, origin, step)
-        return self._shares[position]
+            self._shares[measure, position] = measure(scene, id, self._origin, step)
+        return self._shares[measure, position]
 
     def amounts(self, effect: Effect) -> Amounts:
         """How much of each kind of cue an effect has, in the units of their strengths."""

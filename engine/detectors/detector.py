@@ -32,7 +32,7 @@ class MovementFinder:
             state[field] = values[field]
         self._advance = method.feed
         self._found: Rows = state["common"]["found"][0]
-        self._found_count = state["common"]["found_count"]
+        self._found_count = state["common"]["found_count"].data
         self._nothing: Rows = self._found[:0]
         self._end = np.frombuffer(bytearray(_END.tobytes()), RAY)
         state["common"]["time"] = -np.inf
@@ -56,7 +56,7 @@ class MovementFinder:
         return self.feed(self._end)
 
     def _take(self) -> Rows:
-        count: int = self._found_count.item()
+        count: int = self._found_count[0]
         if not count:
             return self._nothing
         self._found_count[0] = 0
@@ -112,12 +112,14 @@ def make_detector(settings: DetectorSettings, tuning: Tuning = FITTED) -> Moveme
 
 
 @kernel
-def _fill(rays: Rows, times: Floats, directions: Floats) -> None:
-    for index in range(len(times)):
-        ray, direction = rays[index], unit(vector(directions[index]))
-        ray.time = ray.stamp = ray.due = times[index]
+def _fill(rays: Rows, times: Floats, directions: Floats, first: int) -> int:
+    count = min(len(rays), len(times) - first)
+    for index in range(count):
+        ray, direction = rays[index], unit(vector(directions[first + index]))
+        ray.time = ray.stamp = ray.due = times[first + index]
         put(ray.world, direction)
         put(ray.eye, direction)
+    return count
 
 
 def detect(
@@ -150,13 +152,11 @@ def detect(
     settings = settings or DetectorSettings()
     finder = make_detector(settings if detector is None else settings.using(detector), tuning)
     rays = blank(RAY, stamps[:_BLOCK_ROWS])
-    parts = []
-    for first in range(0, len(stamps), _BLOCK_ROWS):
-        block = slice(first, first + _BLOCK_ROWS)
-        _fill(rays, stamps[block], vectors[block])
-        found = finder.feed(rays[: len(stamps) - first])
-        found["index"] += first
-        parts.append(found.tobytes())
-    found = finder.close()
-    found["index"] = len(stamps) - 1
-    return _joined([*parts, found.tobytes()])
+    parts, firsts = [], range(0, len(stamps), _BLOCK_ROWS)
+    for first in firsts:
+        count = _fill(rays, stamps, vectors, first)
+        parts.append(finder.feed(rays if count == len(rays) else rays[:count]).tobytes())
+    parts.append(finder.close().tobytes())
+    found, counts = _joined(parts), [len(part) // MOVEMENT.itemsize for part in parts]
+    found["index"] += np.repeat([*firsts, len(stamps) - 1], counts)
+    return found
