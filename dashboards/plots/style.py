@@ -45,13 +45,21 @@ def label(name: str) -> str:
 
 
 @styled()
+def _save(figure: Figure, target: Path | io.BytesIO, **options: Any) -> None:
+    """Lays the plot out for good, or each saving would do so again and draw it twice."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        figure.savefig(target, **options)
+
+
 def as_svg(figure: Figure) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    _save(figure, content, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     return content.getvalue()
 
 
-@styled()
 def save_picture(figure: Figure, path: Path) -> None:
     """Save a plot in the format that the path's suffix names."""
-    figure.savefig(path, dpi=150)
+    _save(figure, path, dpi=150)
