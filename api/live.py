@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from gazecue.adapters.lsl.library import load_lsl, scope
+from gazecue.adapters.lsl.library import clock_of, load_lsl, scope
 from gazecue.adapters.publisher import BACKLOG, Publisher
 from gazecue.adapters.websocket.access import Access
 from gazecue.engine.endpoint import DEFAULT_ENDPOINT, DEFAULT_LISTEN
@@ -153,7 +153,7 @@ class LiveEngine:
         from gazecue.engine.live.headsets import LiveHeadsets, Transport
         from gazecue.recordings.record.recorder import Recorder
 
-        settings, now, path = self._settings, self._lsl.local_clock, self.recording_to
+        settings, now, path = self._settings, clock_of(self._lsl), self.recording_to
         jobs: list[Callable[[], Coroutine[Any, Any, None]]] = []
         with contextlib.ExitStack() as stack:
             transports: list[Transport] = [

@@ -96,6 +96,11 @@ def blank(dtype: np.dtype[np.void], times: Floats) -> Rows:
     return rows
 
 
+def joined(parts: Sequence[Rows]) -> Rows:
+    """One or more arrays of the same rows as one. numpy would copy them field by field."""
+    return np.frombuffer(bytearray().join([rows.tobytes() for rows in parts]), parts[0].dtype)
+
+
 NO_GAZE = np.empty(0, GAZE)
 NO_HEAD = np.empty(0, HEAD)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from gazecue.adapters.lsl.library import clock_of
 from gazecue.adapters.lsl.native import MOST_PULLED, WAIT_S, pull_gaze, pull_waiting
 from gazecue.adapters.lsl.phantoms import CLOSES_WITHIN_S, Phantoms
 from gazecue.adapters.shared_socket import NO_HANDLE
@@ -24,6 +25,7 @@ from gazecue.engine.streams.input_stream import InputStream, Received
 from gazecue.engine.streams.unread_stream import UnreadStream
 
 OPEN_TIMEOUT_S = 2.0
+SCENE_WAIT_S = 0.25
 UNCLAIMED_S = 1.0  # samples wait this long for a headset; then they are dropped
 # Gathered gaze is handed over just after a sample, when there is most time before the next.
 NEXT_SAMPLE_S = 0.02
@@ -48,7 +50,7 @@ class Inlet:
         self.target: tuple[LiveHeadset, InputStream] | None = None
         self.unread: UnreadStream | None = None  # where its samples go while it has no target
         self._phantoms = Phantoms()
-        self._lsl, self._now, self._notify, self._inlet = lsl, lsl.local_clock, notify, None
+        self._lsl, self._now, self._notify, self._inlet = lsl, clock_of(lsl), notify, None
         self._guard = threading.Lock()  # held while another thread uses the inlet
         self._stopping, self._wake = False, threading.Event()
         self._thread = threading.Thread(target=self._run, args=(found,), daemon=True, name="inlet")
@@ -131,7 +133,7 @@ class Inlet:
 
     def _read_scene(self, headset: LiveHeadset, stream: InputStream) -> None:
         assert self._inlet
-        sample, stamp = self._inlet.pull_sample(WAIT_S)
+        sample, stamp = self._inlet.pull_sample(SCENE_WAIT_S)
         texts = [(stamp, sample[0])] if stamp else []
         if self._inlet.samples_available():
             with contextlib.suppress(RuntimeError):  # the next call will raise it again

@@ -1,10 +1,11 @@
 """Loads liblsl so that it looks on this computer only, unless the user says otherwise."""
 
 import contextlib
+import ctypes
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -104,6 +105,11 @@ def load_lsl(peers: Sequence[str] = (), network: bool = False) -> ModuleType:
     allow_more_files()
     library: ModuleType = pylsl
     return library
+
+
+def clock_of(lsl: ModuleType) -> Callable[[], float]:
+    """LSL's clock. pylsl's own call lets go of the interpreter, and may wait to get it back."""
+    return ctypes.PYFUNCTYPE(ctypes.c_double)(("lsl_local_clock", lsl.lib.lib))
 
 
 def _configure(pylsl: ModuleType, own: Path | None, content: str) -> str:

@@ -87,7 +87,13 @@ class LiveHeadset:
             headset,
             context.settings,
             context.group,
-            Outputs(attention=True, view=True, status=False, is_heard=self._is_wanted),
+            Outputs(
+                attention=True,
+                view=True,
+                status=False,
+                is_hinted_elsewhere=True,
+                is_heard=self._is_wanted,
+            ),
             context.on_samples,
             recorder=context.recorder,
             on_start=self._start_subject,
@@ -202,6 +208,7 @@ class LiveHeadset:
         events = self._session.feed(batch, self._sequencer.until)
         subject = self._session.subject
         self.hint_path.update(subject.markers.correction, subject.odds.next_targets)
+        (subject.hint_radius_deg,) = self.hint_path.radius_deg()
         return self._send(events) if events else events
 
     def report(self) -> list[Event]:

@@ -24,6 +24,7 @@ from gazecue.engine.streams.layout import (
     read_head,
     read_head_rows,
 )
+from gazecue.engine.unpacking import reader
 
 Hint = tuple[bool, Vector, float, float, bool]  # valid, direction, radius, level, saccade
 
@@ -54,6 +55,7 @@ class HintPath:
         self._state["foveation"] = new_hint_state(settings, headset.gaze_source)
         self._state["head"]["rotation"] = self._state["calibration"] = self._calibration = IDENTITY
         self.sent = 0
+        self.radius_deg = reader(self._state[0], "hint.radius_deg")  # of the latest
         self.last_head: object = None  # the sample last read, so that none is read twice
         self._layout: Rows | None = None
         self._framed: tuple[object, object] = None, None  # the targets and axes in `_frames`

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from itertools import islice
 from operator import attrgetter
 
 from gazecue.engine.headset import OwnMessage, Repeated
@@ -90,9 +89,8 @@ class Sequencer:
         is_first, self.until = self.until == -math.inf, until
         self.subject.listening_since = min(self.subject.listening_since, now)
         gaze, head = self._take_gaze(floor), self._take_head(floor)
-        batch = ReceivedBatch(
-            gaze, head, *self._take_scene(floor, is_first), self._take(self.unread)
-        )
+        texts, scene = self._take_scene(floor, is_first) if self.scene else ([], [])
+        batch = ReceivedBatch(gaze, head, texts, scene, self._take(self.unread))
         if is_first:
             self._began = min(batch.start(), until)
             self._order.begin(self._began)
@@ -102,7 +100,8 @@ class Sequencer:
         self, queue: deque[Sample], until: float, hold_s: float, *others: deque[Sample]
     ) -> float:
         """How far a queue has waited enough. What was held up waits as long again for the rest."""
-        for sample in tuple(islice(queue, MOST_AT_ONCE)):
+        # A copy in one call, since another thread may append as soon as anything is allocated.
+        for sample in list(queue)[:MOST_AT_ONCE]:
             time = sample.stamp + sample.offset_s
             waited_s, held_up_s = self._now - sample.arrived, sample.arrived - time
             if waited_s < hold_s:

@@ -1,6 +1,7 @@
 """Puts late input right: a live subject session goes back to a checkpoint, and runs again."""
 
 import math
+import zlib
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from gazecue.engine.events import Event, Status
 from gazecue.engine.headset import TooLate
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.stored import Stored
-from gazecue.engine.samples import GAZE, HEAD, RAY, Batch, Rows, Stamped
+from gazecue.engine.samples import Batch, Rows, Stamped, joined
 from gazecue.engine.session.message_order import DECLARATIONS
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.scheduler import Scheduler
@@ -54,6 +55,8 @@ class History:
         self.present = self._began = self._subject.state.time
         self._gaze_due = self._shown_due = -math.inf
         self._wrong_from = math.inf  # the earliest input that has not been put right
+        # Subjects who began together would otherwise all be saved in the same moment.
+        self._interval_s = CHECKPOINT_S * (1 + zlib.crc32(self._subject.id.encode()) % 100 / 1000)
         self._marked: set[float] = set()
         self._checkpoints = [self._checkpoint(-math.inf)]
 
@@ -104,7 +107,7 @@ class History:
             latest.batches.append(batch)
         rays, events = self._scheduler.feed(run, until), self._subject.take_events()
         self.present = until
-        is_due = until > latest.time + CHECKPOINT_S and bool(latest.batches) and not stops_short
+        is_due = until > latest.time + self._interval_s and bool(latest.batches) and not stops_short
         if self._wrong_from < math.inf and (is_due or TRIAL_EVENTS & set(map(type, events))):
             return self._rerun(Batch(), until, stops_short)
         if events and self.told.conflicts(events):
@@ -140,7 +143,10 @@ class History:
             return False
         if batch.scene and not (present <= batch.scene[0].due > self._gaze_due):
             return False
-        return all(rows["due"][0] >= present for rows in (batch.gaze, batch.head) if len(rows))
+        gaze, head = batch.gaze, batch.head
+        return not (
+            (len(gaze) and gaze[0]["due"] < present) or (len(head) and head[0]["due"] < present)
+        )
 
     def _within_reach(self, batch: Batch) -> Batch:
         """Leave out the last subject's samples, and mark input that is older than the history."""
@@ -221,7 +227,7 @@ class History:
                     self._subject.status()
             self._checkpoints.append(new)
             events.append(self._subject.take_events())
-        return events, _rows(rays, RAY)
+        return events, joined(rays)
 
     def _checkpoint(self, time: float) -> _Checkpoint:
         return _Checkpoint(time, Snapshot(self._scheduler, _SHARED))
@@ -237,15 +243,10 @@ class History:
         self._marked = {moment for moment in self._marked if moment > kept[0].time}
 
 
-def _rows(parts: list[Rows], dtype: np.dtype[np.void]) -> Rows:
-    # As bytes, since numpy joins structured rows field by field.
-    return np.frombuffer(bytearray().join([rows.tobytes() for rows in parts]), dtype)
-
-
 def _joined(batches: list[Batch]) -> Batch:
     return Batch(
-        _rows([each.gaze for each in batches], GAZE),
-        _rows([each.head for each in batches], HEAD),
+        joined([each.gaze for each in batches]),
+        joined([each.head for each in batches]),
         sorted((stamped for each in batches for stamped in each.scene), key=_DUE),
     )
 

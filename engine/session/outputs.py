@@ -16,6 +16,7 @@ class Outputs:
     attention: bool = False
     view: bool = False
     status: bool = True
+    is_hinted_elsewhere: bool = False  # so the caller sets the hint's radius that a `view` shows
     # Asked before each `attention` and `view`, with its type and subject. One that nobody
     # listens to is numbered but not built.
     is_heard: Callable[[str, str], bool] = _always

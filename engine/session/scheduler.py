@@ -34,7 +34,7 @@ class Scheduler:
         self._space, self._loss = TrackingSpace(), LongLoss(subject.state)
         self._detector = make_detector(settings.detector)
         self._foveation = None
-        if outputs.hints or outputs.view:
+        if outputs.hints or (outputs.view and not outputs.is_hinted_elsewhere):
             self._foveation = new_hint_state(settings.foveation, subject.gaze_source)
         self._hints = self._hinted = _NO_RAYS  # the latest hints, and the rays that gave them
         # What is left of the batch: gaze, head, room for rays, and objects' moves.
@@ -46,8 +46,10 @@ class Scheduler:
         """Take a batch, all due by `until`, and give its rays. Adds each one's id to `objects`."""
         rays = empty_rays(len(batch.gaze))
         self._gaze, self._head, self._rays = batch.gaze, batch.head, rays
-        scene, updates = self._state.scene, list[tuple[float, SceneObject | Rig]]()
-        self._space.expect([(due, rig) for due, rig in batch.scene if type(rig) is Rig])
+        scene = self._state.scene
+        updates: list[tuple[float, SceneObject | Rig]] = []
+        if batch.scene:
+            self._space.expect([(due, rig) for due, rig in batch.scene if type(rig) is Rig])
         for due, message in batch.scene:
             # Objects and the rig may move in every frame, so the kernel takes these itself.
             if type(message) is SceneObject and scene.is_move(message):
@@ -129,7 +131,8 @@ class Scheduler:
                 cursor, finished, notices = looks.advance(
                     rays, movements, self._moves, cursor, min(deadline, moment), stop
                 )
-                self._emit_in_order(notices, taken, cursor[0])
+                if notices or self._foveation is not None:
+                    self._emit_in_order(notices, taken, cursor[0])
                 if not finished:
                     if needs_each_ray and cues.needs_each_ray:
                         self._state.time = float(rays[cursor[0] - 1]["due"])

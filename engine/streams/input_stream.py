@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import struct
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +13,18 @@ import msgspec
 import numpy as np
 
 from gazecue.engine.headset import Repeated
-from gazecue.engine.samples import GAZE, NO_GAZE, NO_HEAD, Batch, Floats, Rows, Stamped
+from gazecue.engine.samples import (
+    GAZE,
+    HEAD,
+    NO_GAZE,
+    NO_HEAD,
+    Batch,
+    Floats,
+    Rows,
+    Stamped,
+    blank,
+    joined,
+)
 from gazecue.engine.streams.clock import SenderClock, StreamClock
 from gazecue.engine.streams.reader import StreamReader
 
@@ -117,15 +129,26 @@ class ReceivedBatch:
 
 
 def _rows(samples: list[Sample], reader: int) -> Rows:
-    runs: list[Rows] = []
-    for stream, run in itertools.groupby(samples, attrgetter("stream")):
-        members = list(run)
-        times = np.array([sample.stamp + sample.offset_s for sample in members])
-        values = np.frombuffer(bytearray().join([sample.value for sample in members]))
-        rows = stream.readers[reader].rows(times, values)
-        rows["due"] = [sample.due for sample in members]
-        if True in (jumps := [sample.jumped for sample in members]) and rows.dtype == GAZE:
-            rows["after_jump"] = jumps
-        runs.append(rows)
-    joined: Rows = runs[0] if len(runs) == 1 else np.concatenate(runs, dtype=runs[0].dtype)
-    return joined
+    # Built as bytes, since for a few samples each call of numpy costs more than reading them.
+    stream = samples[0].stream
+    if len(samples) > 1 and any(each.stream is not stream for each in samples):
+        runs = itertools.groupby(samples, attrgetter("stream"))
+        return joined([_rows(list(run), reader) for _, run in runs])
+    reading = stream.readers[reader]
+    dtype, pack, tails = _BLANK[reading.role]
+    begun = [pack(each.stamp + each.offset_s, each.due) + tails[each.jumped] for each in samples]
+    rows: Rows = np.frombuffer(bytearray().join(begun), dtype)
+    values = bytearray().join([each.value for each in samples])
+    reading.fill(rows, np.ndarray((len(samples), len(values) // 8 // len(samples)), float, values))
+    return rows
+
+
+def _blank(dtype: np.dtype[np.void]) -> tuple[np.dtype[np.void], Any, tuple[bytes, ...]]:
+    """How to begin a row: pack its time and due, and add the rest for no jump or for one."""
+    rows, times = blank(dtype, np.zeros(2)), struct.Struct("dd")
+    if dtype is GAZE:
+        rows["after_jump"][1] = True
+    return dtype, times.pack, tuple(row.tobytes()[times.size :] for row in rows)
+
+
+_BLANK = {"gaze": _blank(GAZE), "head": _blank(HEAD)}

@@ -65,11 +65,15 @@ class StreamReader:
         width = len(self.description.held) or self.description.channel_count
         values = np.asarray(values).reshape(len(times), width)
         rows = blank(GAZE if self.role == "gaze" else HEAD, times)
-        read = read_gaze_rows if self.role == "gaze" else read_head_rows
         for start in range(0, len(rows), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
-            read(self._running_layout, np.ascontiguousarray(values[block], np.float64), rows[block])
+            self.fill(rows[block], np.ascontiguousarray(values[block], np.float64))
         return rows
+
+    def fill(self, rows: Rows, values: Floats) -> None:
+        """Read the next samples into blank rows."""
+        read = read_gaze_rows if self.role == "gaze" else read_head_rows
+        read(self._running_layout, values, rows)
 
     def columns(self) -> set[int]:
         """The places in a sample that are read."""

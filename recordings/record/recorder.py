@@ -52,15 +52,17 @@ class Recorder:
             self._one_file.flush()
 
     async def keep_flushing(self) -> None:
-        while True:
-            await asyncio.sleep(FLUSH_S)
-            self.flush()
+        for turn in itertools.count():
+            # A file at a time, so that no event waits for them all.
+            await asyncio.sleep(FLUSH_S / max(1, len(self._files)))
+            self.flush(self._files[turn % len(self._files) :][:1] if self._files else [])
 
-    def flush(self) -> None:
-        for file in self._files:
+    def flush(self, files: list[RewritableFile] | None = None) -> None:
+        """Hand what these files, or all, have gathered to the disk."""
+        for file in list(self._files) if files is None else files:
             file.flush()
-        for file in [each for each in self._files if each.disk.is_safely_written]:
-            self._forget(file)
+            if file.disk.is_safely_written:
+                self._forget(file)
 
     def path_of(self, session: int | None) -> str:
         return str(self._path if session is None else self._by_session[session].disk.wanted_path)

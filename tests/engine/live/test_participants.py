@@ -282,7 +282,7 @@ def test_meshes_that_were_given_up_still_make_room_for_the_next_subject(tmp_path
         station.say(SceneObject("a", (0, 0, 9), mesh=id))
         station.say(Remove("a"))
         station.look(2)
-        while station.headset.has_waiting_input:
+        while station.headset.streams["scene"].queue:
             station.wait(0.1)
     station.stop_engine()
     assert station.of_type("subject_end")[-1].subject == "2" and not station.of_type("problem")

@@ -54,7 +54,8 @@ def test_a_replay_gives_the_live_attention_and_view(tmp_path, at_once):
     replayed = [event for batch in batches for event in batch]
     for kind in "attention", "view":
         live, again = (
-            [rounded(each) for each in events if each.type == kind]
+            # A view's radius is the hint's, which live waits for no head sample.
+            [rounded(each) | {"radius_deg": 0} for each in events if each.type == kind]
             for events in (station.events, replayed)
         )
         assert len(live) > 20 and again == live
@@ -77,3 +78,5 @@ def test_live_density_files_viewings_under_the_name_that_comes_late(tmp_path):
         ("p2", "1"),
         ("p2", "2"),
     ]
+    views = station.of_type("view")
+    assert all(0 < view.radius_deg < 30 for view in views if view.seq)
