@@ -3,6 +3,8 @@
 import contextlib
 import csv
 import functools
+import io
+import itertools
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -19,6 +21,7 @@ from gazecue.recordings.formats.text import decode
 
 _SEPARATORS = ",;\t|"
 _OPENING_LINES = 60  # a title above the header is shorter than this
+_OPENING_BYTES = 1 << 16
 _SAMPLE_PIECES, _PIECE_LENGTH = 64, 8192
 _SUMMARY_LABELS = ("total", "sum", "mean", "average")  # a row that a spreadsheet user adds below
 _LABEL = re.compile(r"\s*(?:[^\W\d]|#)")
@@ -27,6 +30,8 @@ _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 def _quote_vectors(text: str, separator: str) -> str:
     """Quote each (x, y, z), which Unity writes bare even if it holds the separator."""
+    if "(" not in text:
+        return text
     number = r"[-+\d.,; eENaInfity]"
     bare = rf"\((?=[^()\n]*{re.escape(separator)})[-+\dN ]{number}*\)"
     if not re.search(bare, text):
@@ -43,14 +48,15 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _labels(cells: list[str]) -> set[str]:
     """The cells that could be column labels, folded."""
-    words = {folded(cell) for cell in cells if _LABEL.match(cell)} - {"true", "false"}
+    words = set(map(folded, filter(_LABEL.match, cells))) - {"true", "false"}
     return {word for word in words if not re.match(NO_VALUE, word)}
 
 
 def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str]:
     """The header's line and the separator: most required labels, then most with cells below."""
     wanted, scores = set(map(folded, required)), {}
-    for separator in _SEPARATORS:
+    opening = "".join(lines)
+    for separator in [_SEPARATORS[0], *(each for each in _SEPARATORS[1:] if each in opening)]:
         rows = [(i, _cells(line, separator)) for i, line in enumerate(lines) if line.strip()]
         for place, (index, cells) in enumerate(rows):
             labels = _labels(cells)
@@ -102,12 +108,13 @@ class TableText:
         content = read_bytes(path, limit)
         if is_part := len(content) == limit:  # cut between characters, of one byte or of two
             content = content[: content.rfind(b"\n") // 2 * 2] or content
-        text = decode(content, path)
-        text = text[: text.rfind("\n") + 1] or text if is_part else text
-        opening = text[: _OPENING_LINES * 20_000]
-        if "\r" in opening.replace("\r\n", ""):
-            text = opening = text.replace("\r\n", "\n").replace("\r", "\n")
-            content = b""
+        if not content.isascii():  # polars parses bytes, as UTF-8
+            content = decode(content, path).encode()
+        content = content[: content.rfind(b"\n") + 1] or content if is_part else content
+        if re.search(rb"\r[^\n]", content[:_OPENING_BYTES]):
+            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        first_lines = [*itertools.islice(io.BytesIO(content), _OPENING_LINES)]
+        opening = decode(b"".join(first_lines), path)
         if not opening.strip():
             raise InputError(f"{path} is empty")
         if re.match(r'\s*(\[\s*)?\{\s*"', opening):
@@ -119,15 +126,14 @@ class TableText:
             labels, header = [""] * len(labels), header - 1
         self.path, self._labels, self._header = path, labels, header
         self._names = _unique([*labels, ""])  # one spare column shows rows that are too long
-        self._text, self._end, self._cut_line = text, len(text), None
-        self._start = sum(len(line) + 1 for line in lines[: header + 1])
-        last = text[max(self._start, text.rfind("\n") + 1) :]
+        self._content, self._cut_line = content, None
+        self._start = sum(map(len, first_lines[: header + 1]))
+        end = max(self._start, content.rfind(b"\n") + 1)
+        last = content[end:].decode()
         cells = _cells(last, self.separator)
         is_short = len(cells) < len(labels) or last.count("(") > last.count(")")
         if may_be_cut and last.strip() and is_short:
-            self._end, self._cut_line = len(text) - len(last), text.count("\n") + 1
-        # Copying a long log takes as long as parsing it, so its own bytes serve where they can.
-        self._content = content if len(content) == self._end and text.isascii() else None
+            self._content, self._cut_line = content[:end], content.count(b"\n") + 1
 
     def whole(self) -> Table:
         """Every cell, as text."""
@@ -136,12 +142,14 @@ class TableText:
     @functools.cached_property
     def sample(self) -> Table:
         """Runs of rows from all over the table, which show what each column holds."""
-        text, stride = self._text, (self._end - self._start) // _SAMPLE_PIECES
-        if stride > 2 * _PIECE_LENGTH:
-            starts = (text.find("\n", at - 1) + 1 for at in range(self._start, self._end, stride))
-            pieces = [text[at : text.rfind("\n", at, at + _PIECE_LENGTH) + 1] for at in starts]
+        content, end = self._content, len(self._content)
+        if (stride := (end - self._start) // _SAMPLE_PIECES) > 2 * _PIECE_LENGTH:
+            starts = (content.find(b"\n", at - 1) + 1 for at in range(self._start, end, stride))
+            pieces = [
+                content[at : content.rfind(b"\n", at, at + _PIECE_LENGTH) + 1] for at in starts
+            ]
             with contextlib.suppress(InputError):  # the whole table gives the right line
-                body = _quote_vectors("".join(pieces), self.separator)
+                body = _quote_vectors(b"".join(pieces).decode(), self.separator)
                 return self._parsed((body.encode(), 0), self._names[:-1])
         return self.whole()
 
@@ -153,17 +161,19 @@ class TableText:
         has_commas = self.separator != "," and sample.has_decimal_commas()
         types, nulls = {}, {}
         for name in {*numeric} & {*names} - {*text}:
-            words = sample.words(name)
-            for spelling in sample.cells[name].filter(words.is_null()).drop_nulls().head(1):
-                nulls[name] = spelling
-            words = words.drop_nulls().str.replace(",", ".") if has_commas else words.drop_nulls()
-            if not words.cast(pl.Float64, strict=False).has_nulls():
-                # Only an integer holds all the digits of a stamp in nanoseconds.
-                types[name] = (
-                    pl.Int64
-                    if words.str.contains(r"^\d{7}\d*$").all() and len(words)
-                    else pl.Float64
+            words = sample.cells[name].drop_nulls()
+            if not words.cast(pl.Float64, strict=False).is_finite().fill_null(False).all():
+                words = sample.words(name)
+                for spelling in sample.cells[name].filter(words.is_null()).drop_nulls().head(1):
+                    nulls[name] = spelling
+                words = (
+                    words.drop_nulls().str.replace(",", ".") if has_commas else words.drop_nulls()
                 )
+                if words.cast(pl.Float64, strict=False).has_nulls():
+                    continue
+            # Only an integer holds all the digits of a stamp in nanoseconds.
+            is_long = len(words) and words[0].isdecimal() and words.str.contains(r"^\d{7,}$").all()
+            types[name] = pl.Int64 if is_long else pl.Float64
         body = self._body()
         try:
             table = self._parsed(body, names, types, has_commas, nulls)
@@ -175,9 +185,9 @@ class TableText:
 
     def _body(self) -> tuple[bytes, int]:
         """The rows as UTF-8, and the number of lines before them."""
-        if self._content and self._text.find("(", self._start) < 0:
+        if self._content.find(b"(", self._start) < 0:  # a copy takes as long as parsing does
             return self._content, self._header + 1
-        return _quote_vectors(self._text[self._start : self._end], self.separator).encode(), 0
+        return _quote_vectors(self._content[self._start :].decode(), self.separator).encode(), 0
 
     def _parsed(
         self,

@@ -81,7 +81,7 @@ def stamps_of(table: Table, column: str, unit: str, clock: Clock) -> Floats:
 
 def _check_rate(path: Path, column: str, unit: str, stamps: Floats) -> None:
     """Refuse stamps that were rounded, or whose unit gives an implausible rate."""
-    steps = np.diff(stamps[:100_000])
+    steps = np.diff(stamps[:20_000])
     if len(steps) < 10:
         return
     if np.mean(steps == 0) > 0.9:
@@ -170,6 +170,8 @@ class _Columns:
 
     def numbers(self, channel: Channel) -> pl.Series:
         name = self.name(channel)
+        if self.table.cells[name].dtype == pl.Float64:  # NaN and null both become NaN
+            return self.table.cells[name]
         if name not in self._worded:
             return self.table.numbers(name)
         cells = self.table.words(name)
@@ -216,7 +218,10 @@ def read_log(
         first = table.lines[int(untimed.argmax())]
         notes.append(f"{untimed.sum()} row(s) with no time are left out, the first on line {first}")
         is_read &= ~untimed
-    values = pl.DataFrame({str(i): columns.numbers(i) for i in columns.held}).to_numpy(order="c")
+    values = np.empty((len(stamps), len(columns.held)), order="F")
+    for place, channel in enumerate(columns.held):
+        chunks = [chunk.to_numpy() for chunk in columns.numbers(channel).get_chunks()]
+        np.concatenate(chunks, out=values[:, place])
     texts = pl.DataFrame({str(i): table.cells[columns.name(i)] for i in columns.texts})
 
     found = []
@@ -227,10 +232,11 @@ def read_log(
             rows, own = np.minimum(left, right), np.hstack([values[left], values[right]])
         else:
             own = values if is_all else values[rows]
-        _check_rate(path, time, mapping.time_unit, stamps[rows])
+        own_stamps = stamps if is_all else stamps[rows]
+        _check_rate(path, time, mapping.time_unit, own_stamps)
         held = replace(description, subject=subject, held=columns.held * (2 if eyes else 1))
         own_texts = texts if is_all or texts.is_empty() else texts[rows]
-        found.append(LogSamples(held, mapping, stamps[rows], own, own_texts))
+        found.append(LogSamples(held, mapping, own_stamps, own, own_texts))
     if not found:
         raise InputError(f"{path} has no row with a time in {time}")
     return found

@@ -145,7 +145,8 @@ def _run_on(parts: list[Part]) -> int:
         for first, end in pairwise([*firsts, len(gaze.stamps)]):
             if gaze.stamps[first] + shift_s < latest - _PAUSE_S / 10:
                 shift_s, shifted = latest + _PAUSE_S - gaze.stamps[first], shifted + 1
-            gaze.stamps[first:end] += shift_s
+            if shift_s:
+                gaze.stamps[first:end] += shift_s
             latest = gaze.stamps[end - 1]
         for head in part[1:]:
             head.stamps = head.stamps + shift_s
@@ -158,7 +159,7 @@ def _joined(logs: list[LogSamples], subject: str | None) -> RecordedStream:
         if _held_labels(log) != _held_labels(first):
             names = f"{first.description.name} and {log.description.name}"
             raise InputError(f"{names} are parts of one recording, but their columns differ")
-    stamps = np.concatenate([log.stamps for log in logs])
+    stamps = np.concatenate([log.stamps for log in logs]) if logs[1:] else first.stamps
     values = np.concatenate([log.values for log in logs]) if logs[1:] else first.values
     return RecordedStream(
         0, replace(first.description, subject=subject), stamps, values, len(stamps)

@@ -17,6 +17,7 @@ _BACK_STAMPED_S = 10.0  # an app may stamp a message with a moment this long pas
 _MIN_FORWARD_JUMP_S = 2.0  # a shorter step forward cannot be told from a dropout
 _LATEST_S = 1e11  # beyond .NET's epoch, which is the oldest in use
 _MAX_STEPS = 2000
+_PIECE = 1 << 16  # stamps that are compared at once
 _MAX_JUMPS = 20  # no clock is reset so often: these stamps are out of order, and must not add up
 
 Flags = NDArray[np.bool_]
@@ -89,8 +90,8 @@ def _is_regular(stamps: Floats) -> bool:
     """A quick test for the usual case, in which there is nothing to correct."""
     if len(stamps) < 2 or not max(abs(stamps[0]), abs(stamps[-1])) < _LATEST_S:
         return False
-    steps = np.diff(stamps)
-    return bool(steps.min() >= 0 and steps.max() <= _ISOLATED_S)
+    steps = (np.diff(stamps[at : at + _PIECE + 1]) for at in range(0, len(stamps) - 1, _PIECE))
+    return all(each.min() >= 0 and each.max() <= _ISOLATED_S for each in steps)
 
 
 def timeline_of(stamps: Floats) -> Timeline:
