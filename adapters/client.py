@@ -104,7 +104,9 @@ class Client(Sender):
         )
 
     def send(self, *messages: Message | Mapping[str, Any], time: float | None = None) -> None:
-        super().send(*map(seeded, messages), time=time)
+        super().send(
+            *[each if type(each) is SceneObject else seeded(each) for each in messages], time=time
+        )
 
     def start_period(
         self, name: str, condition: str | int | None = None, attributes: Attributes | None = None

@@ -74,6 +74,17 @@ def lower_priority(is_idle: bool = True) -> None:
         os.nice(5)
 
 
+def take_standard_input() -> int:
+    """Move standard input to a new descriptor, on which a thread may wait.
+
+    On Windows a library looks at standard input as it loads, and hangs while that is being read.
+    """
+    pipe, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    return pipe
+
+
 def allow_more_files() -> None:
     if sys.platform != "win32":
         import resource

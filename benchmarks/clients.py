@@ -41,7 +41,7 @@ def _acknowledge(socket: ServerConnection) -> None:
     with contextlib.suppress(ConnectionClosed):
         socket.recv()
         socket.send(json.dumps({"type": "welcome", "key": "k", "resumed": False, "received": 0}))
-        for count, _ in enumerate(message for message in socket if isinstance(message, str)):
+        for count, _ in enumerate(message for message in socket if message[:1] != b"M"):
             if count % 30 == 0:
                 socket.send(json.dumps({"type": "ack", "received": count}))
 

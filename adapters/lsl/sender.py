@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 import msgspec
 import numpy as np
+from msgspec.structs import fields
 
 from gazecue.adapters.lsl.library import load_lsl
 from gazecue.adapters.lsl.own_streams import (
@@ -22,7 +23,7 @@ from gazecue.engine import wire
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.errors import InputError
 from gazecue.engine.fields import AxesName, Role
-from gazecue.engine.limits import MAX_EXTRA_CHANNELS
+from gazecue.engine.limits import MAX_EXTRA_CHANNELS, MAX_MESSAGE_BYTES
 from gazecue.engine.messages import Mesh, Message, NewSubject, Refused, Remove, Rig, SceneObject
 from gazecue.engine.samples import Batch
 
@@ -30,6 +31,13 @@ Numbers = Iterable[float]
 ALL_ROLES: tuple[Role, ...] = get_args(Role)
 
 _REPEAT_S = 1.0
+_encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
+# Making an object has checked it as a whole, which leaves each field's type and range.
+_check_fields = msgspec.json.Decoder(
+    msgspec.defstruct(
+        "Fields", [(each.name, each.type, None) for each in fields(SceneObject)], gc=False
+    )
+).decode
 
 
 class Eye(NamedTuple):
@@ -70,14 +78,21 @@ def _packed_mesh(id: Any, vertices: Any, triangles: Any, axes: AxesName | None) 
 
 def _checked(message: Message | Mapping[str, Any]) -> tuple[Message, bytes]:
     """A message and its JSON, read as the engine will, so that a mistake is raised at once."""
-    if isinstance(message, Mesh):
+    if type(message) is SceneObject and type(message.scale) is float:
+        try:
+            _check_fields(text := _encode(message))
+            if len(text) <= MAX_MESSAGE_BYTES:
+                return message, text
+        except (AttributeError, TypeError, UnicodeError, msgspec.MsgspecError):
+            pass  # what follows says why
+    elif isinstance(message, Mesh):
         message = _packed_mesh(message.id, message.vertices, message.triangles, message.axes)
     elif isinstance(message, Mapping) and message.get("type") == "mesh":
         id, vertices, triangles, axes = map(message.get, ("id", "vertices", "triangles", "axes"))
         is_base64 = isinstance(vertices, str) or isinstance(triangles, str)
         message = dict(message) if is_base64 else _packed_mesh(id, vertices, triangles, axes)
     try:
-        text = msgspec.json.encode(message, enc_hook=lambda array: array.tolist())
+        text = _encode(message)
     except (AttributeError, TypeError, UnicodeError) as error:
         raise InputError(f"a scene message must hold plain values or arrays: {error}") from None
     if isinstance(read := wire.read_message(text), Refused):
@@ -184,13 +199,24 @@ class Sender:
         """Scene messages, typed or as dictionaries, under one stamp. One bad one stops all."""
         checked = [_checked(message) for message in messages]
         with self._lock:
+            if checked:
+                self._outlet("scene")  # which refuses before anything is remembered
             now = self.now()
             self._greet_reader()
+            texts = []
             for message, text in checked:
-                if isinstance(message, Mesh) and self._has_sent(message.id, text):
+                if type(message) is SceneObject:  # nearly all are
+                    self._to_repeat[SceneObject][message.id] = text, now
+                elif isinstance(message, Mesh) and self._has_sent(message.id, text):
                     continue
-                self._push("scene", [text], now if time is None else time)
-                self._remember(message, text, now)
+                else:
+                    self._remember(message, text, now)
+                texts.append(text)
+            stamp = now if time is None else time
+            if len(texts) == 1:
+                self._push("scene", texts, stamp)
+            elif texts:
+                self._outlet("scene").push_chunk(texts, [stamp] * len(texts))
 
     def send_batch(self, batch: Batch, offset_s: float) -> None:
         """Arrays, as a simulated viewer gives them, with `offset_s` added to each stamp."""
@@ -253,7 +279,7 @@ class Sender:
         """Update the messages that are repeated."""
         if isinstance(message, NewSubject | Rig):
             self._to_repeat[type(message)][""] = text, now
-        elif isinstance(message, SceneObject | Mesh | Trigger):
+        elif isinstance(message, Mesh | Trigger):
             self._to_repeat[type(message)][message.id] = text, now
         elif isinstance(message, Remove):
             self._to_repeat[SceneObject].pop(message.id, None)

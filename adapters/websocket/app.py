@@ -1,15 +1,17 @@
 """One run of an app, over however many connections it takes: its frames become input streams."""
 
+import contextlib
 import math
 import secrets
 from collections.abc import Callable
 
 from gazecue.adapters.lsl.input_outlets import InputOutlets
 from gazecue.adapters.websocket import protocol, streams
+from gazecue.adapters.websocket.backlog import Backlog, Received
 from gazecue.adapters.websocket.clock import AppClock, FrameClock
 from gazecue.adapters.websocket.connection import Connection
 from gazecue.adapters.websocket.outbox import Outbox
-from gazecue.adapters.websocket.protocol import Ack, Frame, Hello, RefusedError, Welcome
+from gazecue.adapters.websocket.protocol import Ack, Hello, RefusedError, Welcome
 from gazecue.engine.errors import InputError
 from gazecue.engine.fields import Role
 from gazecue.engine.limits import MAX_MESH_BYTES
@@ -50,37 +52,56 @@ class App:
         self._meshes: list[bytes] = []  # they belong to the next frame
         self._has_frames = False  # that are yet to be handled
         self._cut_at = math.inf
+        self._backlog: Backlog | None = None
+        self._was_refused, self._openings = False, 0
+        self._peer, self._arrived = "", 0.0
 
     @property
     def is_over(self) -> bool:
         return self._outbox.is_closed
+
+    def has_missed_frames(self, hello: Hello) -> bool:
+        """Whether the app was away for too long to carry on, though it has later frames."""
+        if hello.first_seq is None or self._was_refused:
+            return False
+        return not self._can_resume or hello.first_seq > self._received + 1
+
+    def await_backlog(self) -> None:
+        """The app has frames that were meant for an earlier session. Its run is still the same."""
+        self.key, self._backlog = self.hello.key or self.key, Backlog(self._now())
 
     def connect(self, connection: Connection, hello: Hello) -> None:
         """Welcome the app on this connection, in place of any other."""
         before, self.connection = self.connection, connection
         if before:
             before.refuse(RefusedError("replaced", "another connection came with this one's key"))
-        has_no_hole = hello.first_seq is not None and hello.first_seq <= self._received + 1
-        resumed = self._can_resume and has_no_hole
+            self._take_backlog_quietly()
+        resumed = self._can_resume and hello.first_seq is not None
         if not resumed:
             self._received = 0
             self._give_up_streams()
         self.hello, self._meshes, self._cut_at, self._can_resume = hello, [], math.inf, True
+        self._was_refused, self._peer = False, connection.peer
         if hello.time is not None and not self._headset:
             self._clock.note_arrival(hello.time, connection.arrived)
         connection.welcome(self)
-        connection.send(encode(Welcome(protocol.VERSION, self.key, resumed, self._received)))
+        welcome = Welcome(protocol.VERSION, self.key, resumed, self._received, bool(self._backlog))
+        connection.send(encode(welcome))
         self._outbox.attach(connection, hello.events, hello.heard if resumed else None)
 
     def receive(self, connection: Connection, data: bytes, is_text: bool) -> None:
-        if not is_text:
+        if not (is_text or data.startswith(b"{")):
             self._hold_mesh(data)
             return
         frame, problems = protocol.read_frame(data)
-        if frame.seq is None or frame.seq > self._received:
-            self._take(frame, problems, connection)
-        elif self._meshes:
-            self._meshes = []
+        received, self._meshes = Received(frame, self._meshes, problems), []
+        self._arrived = connection.arrived
+        if self._backlog:
+            self._clock.note_arrival(frame.time, connection.arrived)
+            if self._backlog.add(received, len(data)):
+                self._take_backlog()
+        elif frame.seq is None or frame.seq > self._received:
+            self._take(received)
 
     def after_reading(self) -> None:
         has_frames, self._has_frames = self._has_frames, False
@@ -92,15 +113,28 @@ class App:
     def on_closed(self, connection: Connection) -> None:
         if connection is not self.connection:
             return
+        self._take_backlog_quietly()
         self.connection, self._cut_at = None, self._now()
         if connection.is_finished:
             self.end()
         elif not self.hello.keep_s or (
             connection.refusal and connection.refusal.refusal.code != "silent"
         ):
-            self._give_up_streams()  # to send the same again would only repeat the refusal
+            self._was_refused = True  # to send the same again would only repeat the refusal
+            self._give_up_streams()
+
+    def hang_up(self, code: int) -> None:
+        """The engine stops. The app is told what it need not send to the next."""
+        if connection := self.connection:
+            self._take_backlog_quietly()
+            if self.hello.keep_s:
+                connection.send(encode(Ack(self._received)))
+            connection.close(code, f"received {self._received}")
+            connection.abort()
 
     def tick(self) -> None:
+        if self._backlog and self._now() > self._backlog.wait_until:
+            self._take_backlog_quietly()
         if connection := self.connection:
             if connection.round_trip_s is not None:
                 self._clock.note_round_trip(connection.round_trip_s)
@@ -133,13 +167,33 @@ class App:
         except InputError as error:
             raise RefusedError("malformed", str(error)) from None
 
-    def _take(self, frame: Frame, problems: list[str], connection: Connection) -> None:
-        hello, stamp, arrived = self.hello, frame.time, connection.arrived
+    def _take_backlog(self) -> None:
+        frames, self._backlog = self._backlog.frames() if self._backlog else [], None
+        for index, received in enumerate(frames):
+            if not index and received.frame.seq:
+                self._received = received.frame.seq - 1
+            self._take(received)
+        if frames:
+            self.after_reading()
+            self._keep_time_waiting(0.0)
+
+    def _take_backlog_quietly(self) -> None:
+        """For when no message is being answered. The next frame brings the same refusal."""
+        with contextlib.suppress(RefusedError):
+            self._take_backlog()
+
+    def _keep_time_waiting(self, at_least_s: float) -> None:
+        if self._headset and self.hello.keep_s:
+            self._headset.keeps_s = max(self.hello.keep_s, at_least_s) + RETURN_S
+
+    def _take(self, received: Received) -> None:
+        (frame, meshes, problems), hello, arrived = received, self.hello, self._arrived
+        stamp = frame.time
+        time, self._has_frames = self._clock.take_frame(stamp, arrived), True
         if not self._streams:
-            self._open_streams(connection.peer)
+            self._open_streams(age_s=self._now() - time)
         headset, inputs = self._headset, self._streams
         assert headset
-        time, self._has_frames = self._clock.take_frame(stamp, arrived), True
         if frame.seq is not None:
             if frame.seq > self._received + 1:
                 problems.append(f"frames {self._received + 1} to {frame.seq - 1} never came")
@@ -155,7 +209,7 @@ class App:
             if gaze.channels and len(gaze.channels) != len(hello.channels):
                 count, named = len(gaze.channels), len(hello.channels)
                 problems.append(f"gaze has {count} channels, but the hello named {named}")
-        texts, self._meshes = [*self._meshes, *map(bytes, frame.scene)], []
+        texts = [] if frame.restates else [*meshes, *map(bytes, frame.scene)]
         for text in texts:
             headset.receive(inputs["scene"], text, stamp, arrived)
         for problem in problems:
@@ -169,11 +223,14 @@ class App:
                 outlets.push("scene", text, time)
             outlets.repeat_scene(time)
 
-    def _open_streams(self, peer: str) -> None:
+    def _open_streams(self, age_s: float) -> None:
         hello, is_restart = self.hello, self._headset is not None
+        run, self._openings = f"{self.key} {self._openings}", self._openings + 1
         offered = streams.headset_of(hello)
         try:
-            readers = [streams.readers_for(role, hello, peer, self._settings) for role in _ROLES]
+            readers = [
+                streams.readers_for(role, hello, self._peer, run, self._settings) for role in _ROLES
+            ]
         except InputError as error:
             raise RefusedError("hello", f"its streams cannot be read: {error}") from None
         if not all(readers):
@@ -181,7 +238,8 @@ class App:
         self._headset = headset = self._headsets.open(offered, self._outbox)
         if not headset:
             raise RefusedError("taken", f"the id {hello.headset!r} is in use over LSL")
-        headset.keeps_s = hello.keep_s + RETURN_S if hello.keep_s else 0.0
+        headset.keeps_s = 0.0
+        self._keep_time_waiting(age_s)
         for role, its_readers in zip(_ROLES, readers, strict=True):
             stream = self._streams[role] = headset.open_stream(its_readers, offered)
             stream.clock = FrameClock(self._clock, is_restart)

@@ -6,7 +6,7 @@ type Fields<Message, Given extends keyof Message = never> = Omit<Message, "type"
 type Vector = [number, number, number];
 
 export type EngineEvent = Exclude<protocol.FromEngine, protocol.Welcome | protocol.Ack | protocol.Refusal>;
-export type Heard = EngineEvent | protocol.Refusal | { type: "connected"; resumed: boolean } | { type: "disconnected" };
+export type Heard = EngineEvent | protocol.Refusal | { type: "connected"; resumed: boolean; backlog: boolean } | { type: "disconnected" };
 export type Declaration = Partial<Fields<protocol.Hello, "time" | "keep_s" | "key" | "first_seq" | "heard">>;
 export type GuideFields = Partial<Fields<protocol.Guide, "object">>;
 export type TriggerFields = Partial<Fields<protocol.Trigger, "object" | "when">>;

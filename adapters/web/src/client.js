@@ -10,6 +10,7 @@ const USUAL_EVENTS = [
 const NEEDED_EVENTS = ["cue", "trigger", "status"];
 const HINT_LASTS_S = 0.1;
 const GUIDE_TIMEOUT_S = 5;
+const RESTATE_S = 5;
 const ANSWER_S = 1; // after a guide's timeout, before it fails without the engine's word
 
 const now = () => performance.now() / 1000;
@@ -26,6 +27,8 @@ export class Client {
   #ids = 0;
   #warned = new Set();
   #usesOwnClock = false;
+  #owesAll = false; // to an engine that has been sent a backlog
+  #restatedAt = -Infinity; // in this cut
 
   constructor({ url = "ws://127.0.0.1:5589", events = USUAL_EVENTS, ...hello } = {}) {
     this.#hello = { headset: "web", axes: "openxr", ...hello, events: [...events, ...NEEDED_EVENTS] };
@@ -59,6 +62,8 @@ export class Client {
   }
 
   declare(fields) {
+    const isNew = ([name, value]) => name !== "events" && `${value}` !== `${this.#hello[name]}`;
+    if (!this.connected && Object.entries(fields).some(isNew)) this.#link.forgetKept();
     Object.assign(this.#hello, fields);
     this.#link.redeclare();
   }
@@ -67,10 +72,11 @@ export class Client {
     const time = this.#timeOf(sample);
     this.#timeOutGuides(time);
     this.#sendFrame(time, sample, this.#outbox.take(time));
+    if (this.connected ? this.#owesAll : time > this.#restatedAt + RESTATE_S) this.#restate(time);
   }
 
   sample(sample) {
-    this.#sendFrame(this.#timeOf(sample), sample, { meshes: [], texts: [] });
+    this.#sendFrame(this.#timeOf(sample), sample, { meshes: [], scene: null });
   }
 
   send(message) {
@@ -152,12 +158,21 @@ export class Client {
     return time ?? now();
   }
 
-  #sendFrame(time, { head, gaze }, { meshes, texts }) {
+  #sendFrame(time, { head, gaze }, { meshes, scene }) {
     if (!this.#link.wantsFrames) return;
     let fields = head ? `,"head":${JSON.stringify(head)}` : "";
     if (gaze) fields += `,"gaze":${JSON.stringify(gaze)}`;
-    if (texts.length) fields += `,"scene":[${texts.join(",")}]`;
-    this.#link.send(time, fields, meshes);
+    this.#link.send(time, fields, scene, meshes);
+  }
+
+  /** Say what stands, for an engine that may get the kept frames and none before them. */
+  #restate(time) {
+    if (!this.#link.wantsFrames) return;
+    this.#outbox.repeatAll();
+    const { meshes, scene } = this.#outbox.take(time);
+    const fields = `,"restates":"${this.connected ? "all" : "scene"}"`;
+    this.#link.send(time, fields, scene, this.connected ? meshes : []);
+    [this.#owesAll, this.#restatedAt] = [false, time];
   }
 
   #request(message) {
@@ -202,8 +217,11 @@ export class Client {
       this.#settle(message.id, message);
     } else if (type === "status") {
       for (const id of message.missing_meshes ?? []) this.#outbox.repeatMesh(id);
-    } else if (type === "connected" && !message.resumed) {
-      this.#outbox.repeatAll();
+    } else if (type === "connected") {
+      this.#owesAll = message.backlog;
+      if (!message.resumed && !message.backlog) this.#outbox.repeatAll();
+    } else if (type === "disconnected") {
+      this.#restatedAt = -Infinity;
     } else if ((type === "refused" || type === "problem") && !this.#listeners.get(type)?.size) {
       this.#warn(message.reason ?? message.message);
     }

@@ -9,6 +9,16 @@ const OPENING_TICKS = 20;
 const RETRY_TICKS = 3;
 const FINISHED = 1000;
 const GIVEN_UP = 4000;
+const encoder = new TextEncoder();
+const CLOSING = encoder.encode("]}");
+
+function withScene(opening, scene) {
+  const bytes = new Uint8Array(3 * opening.length + scene.length + CLOSING.length);
+  const { written } = encoder.encodeInto(opening, bytes);
+  bytes.set(scene, written);
+  bytes.set(CLOSING, written + scene.length);
+  return bytes.subarray(0, written + scene.length + CLOSING.length);
+}
 
 export class Link {
   connected = false;
@@ -38,16 +48,22 @@ export class Link {
     return this.#key !== undefined && this.#timer !== undefined;
   }
 
-  /** Send a frame, given as the JSON of its fields after `time`, with the meshes before it. */
-  send(time, fields, meshes) {
+  /** Send a frame: the JSON of its fields after `time`, its scene's bytes, and the meshes before it. */
+  send(time, fields, scene, meshes) {
     const seq = ++this.#seq;
-    const text = `{"type":"frame","seq":${seq},"time":${time}${fields}}`;
-    const frame = { seq, time, parts: [...meshes, text], bytes: text.length };
+    const opening = `{"type":"frame","seq":${seq},"time":${time}${fields}`;
+    const whole = scene ? withScene(`${opening},"scene":[`, scene) : `${opening}}`;
+    const frame = { seq, time, parts: [...meshes, whole], bytes: whole.length };
     for (const mesh of meshes) frame.bytes += mesh.byteLength;
     this.#kept.push(frame);
     this.#keptBytes += frame.bytes;
     if (this.connected) this.#transmit(frame);
     this.#forget((oldest) => oldest.time < time - KEEP_S || this.#keptBytes > KEEP_BYTES);
+  }
+
+  /** Drop the kept frames, which no longer fit what the hello declares. */
+  forgetKept() {
+    this.#forget(() => true);
   }
 
   /** Say hello again, because what it declares has changed. */
@@ -110,13 +126,14 @@ export class Link {
     }
   }
 
-  #welcome({ key, resumed, received }) {
+  #welcome({ key, resumed, received, backlog = false }) {
     this.#key = key;
-    this.#forget((oldest) => !resumed || oldest.seq <= received);
-    if (!resumed) this.#seq = this.#heard = 0;
+    if (!backlog) this.#forget((oldest) => !resumed || oldest.seq <= received);
+    if (!resumed) this.#heard = 0;
+    if (!resumed && !backlog) this.#seq = 0;
     for (const frame of this.#kept) this.#transmit(frame);
     this.connected = true;
-    this.#onMessage({ type: "connected", resumed });
+    this.#onMessage({ type: "connected", resumed, backlog });
   }
 
   #transmit(frame) {

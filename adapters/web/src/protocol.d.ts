@@ -186,6 +186,7 @@ export interface Frame {
   head?: Head | null;
   gaze?: Gaze | null;
   scene?: Array<SceneMessage>;
+  restates?: "all" | "scene" | null;
 }
 export type FromApp = Hello | Frame;
 export type FromEngine = Welcome | Ack | Refusal | SubjectStart | SubjectEnd | FixationStart | SaccadeStart | Fixation | Pursuit | Saccade | Blink | EyesLost | ObjectEnter | ObjectLeave | TrialStarted | Prediction | FirstHit | TrialResult | PeriodStarted | Period | Attention | Foveation | MarkerResult | Problem | View | Status | Cue | Triggered | Density;
@@ -710,4 +711,5 @@ export interface Welcome {
   key: string;
   resumed: boolean;
   received: number;
+  backlog: boolean;
 }

@@ -1,11 +1,10 @@
 // Gathers a frame's scene messages, and remembers what stands, for an engine that joins late.
 
+import { JsonList, openingOf } from "./json-list.js";
+
 const FRESH_S = 1; // an older trial has lost its onset, and is not begun again
 const SPANS = { trial_end: "trial_start", marker_end: "marker_start", period_end: "period_start" };
 const LARGEST = 1e9;
-
-/** A number to five decimals. Whole numbers turn into text several times faster than fractions. */
-const fixed = (number) => `${Math.round(number * 1e5)}e-5`;
 
 function binaryMesh({ id, vertices, triangles }) {
   if (vertices.length % 3 || triangles.length % 3) {
@@ -26,7 +25,7 @@ export class SceneOutbox {
   #subject = null;
   #rig = null;
   #meshes = new Map();
-  #objects = new Map(); // by id: {opening, text, isDue}
+  #objects = new Map(); // by id: {rest, opening, pose, text, isDue}, with no text once it has moved
   #cues = new Map(); // the guides and triggers that may yet answer
   #spans = new Map(); // the open trial, marker and periods: {text, time}
   #time = -Infinity;
@@ -35,6 +34,7 @@ export class SceneOutbox {
   #dueFirst = [];
   #dueObjects = [];
   #dueLast = [];
+  #list = new JsonList();
 
   add(message) {
     const { type, id } = message;
@@ -59,11 +59,12 @@ export class SceneOutbox {
   move(id, x, y, z, qx, qy, qz, qw) {
     const object = this.#objects.get(id);
     if (!object) throw new RangeError(`gazecue: there is no object "${id}" to move`);
-    const isSound = Math.abs(x) + Math.abs(y) + Math.abs(z) + Math.abs(qx + qy + qz + qw) < LARGEST;
-    const pose = isSound
-      ? `"position":[${fixed(x)},${fixed(y)},${fixed(z)}],"rotation":[${fixed(qx)},${fixed(qy)},${fixed(qz)},${fixed(qw)}]}`
-      : JSON.stringify({ position: [x, y, z], rotation: [qx, qy, qz, qw] }).slice(1);
-    this.#set(object, object.opening + pose);
+    const { pose } = object;
+    (pose[0] = x), (pose[1] = y), (pose[2] = z), (pose[3] = qx), (pose[4] = qy), (pose[5] = qz), (pose[6] = qw);
+    let size = 0;
+    for (let i = 0; i < 7; i++) size += Math.abs(pose[i]);
+    if (size < LARGEST) this.#set(object, null);
+    else this.#describe({ ...JSON.parse(object.rest), position: [x, y, z], rotation: [qx, qy, qz, qw] });
   }
 
   /** A guide has ended, or a trigger cannot fire again. */
@@ -85,27 +86,29 @@ export class SceneOutbox {
     this.#dueLast = [...spans.map(({ text }) => text), ...this.#cues.values()];
   }
 
-  /** What is due in the frame at this time: binary meshes, and the other messages as JSON. */
+  /** What is due in the frame at this time: binary meshes, and the other messages as bytes of JSON. */
   take(time) {
-    const texts = this.#dueFirst;
+    const list = this.#list;
+    for (const text of this.#dueFirst) list.add(text);
     for (const object of this.#dueObjects) {
-      if (object.isDue) texts.push(object.text);
+      if (!object.isDue) continue;
+      if (object.text) list.add(object.text);
+      else list.addPosed((object.opening ??= openingOf(object.rest)), object.pose);
       object.isDue = false;
     }
-    for (const text of this.#dueLast) texts.push(text);
+    for (const text of this.#dueLast) list.add(text);
     const meshes = Array.from(this.#dueMeshes, (id) => this.#meshes.get(id));
     for (const span of this.#spans.values()) span.time ??= time;
     this.#time = time;
     this.#dueMeshes.clear();
     this.#dueFirst = [];
     this.#dueObjects.length = this.#dueLast.length = 0;
-    return { meshes, texts };
+    return { meshes, scene: list.take() };
   }
 
   #describe({ position, rotation, ...rest }) {
-    if (!this.#objects.has(rest.id)) this.#objects.set(rest.id, { opening: "", text: "", isDue: false });
-    const object = this.#objects.get(rest.id);
-    object.opening = `${JSON.stringify(rest).slice(0, -1)},`;
+    const object = this.#objects.get(rest.id) ?? { rest: "", opening: null, pose: new Float64Array(7), text: null, isDue: false };
+    this.#objects.set(rest.id, Object.assign(object, { rest: JSON.stringify(rest), opening: null }));
     const text = JSON.stringify({ ...rest, position, rotation });
     if (text !== object.text) this.#set(object, text);
   }

@@ -1,10 +1,12 @@
 """The web client, under node."""
 
+import json
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from exchanges import EXCHANGES, play
 
@@ -34,3 +36,23 @@ def test_the_types_accept_right_uses_and_reject_wrong_ones():
     compiler = ["node", HERE / "node_modules/typescript/bin/tsc", "--project", HERE]
     done = subprocess.run(compiler, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_poses_are_written_to_five_decimals():
+    numbers = np.random.default_rng(0).normal(0, 1, (2000, 7)) * 10.0 ** np.arange(-5, 9, 2)
+    numbers[0] = 0, -0.0, 9.999996, 10, -100, 0.99999, 1e-9
+    module = (HERE.parents[2] / "adapters/web/src/scene-outbox.js").as_uri()
+    script = f"""
+        import {{ readFileSync }} from "node:fs";
+        import {{ SceneOutbox }} from "{module}";
+        const outbox = new SceneOutbox();
+        JSON.parse(readFileSync(0)).forEach((pose, n) => {{
+          outbox.add({{ type: "object", id: `ö${{n}}`, position: [0, 0, 0], radius: 1 }});
+          outbox.move(`ö${{n}}`, ...pose);
+        }});
+        console.log(`[${{Buffer.from(outbox.take(0).scene)}}]`);
+    """
+    command, poses = ["node", "--input-type=module", "-e", script], json.dumps(numbers.tolist())
+    said = json.loads(subprocess.check_output(command, input=poses.encode()))
+    assert [each["id"] for each in said] == [f"ö{n}" for n in range(2000)]
+    assert np.abs([each["position"] + each["rotation"] for each in said] - numbers).max() < 5.1e-6

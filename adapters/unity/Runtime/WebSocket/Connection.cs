@@ -22,6 +22,9 @@ namespace Gazecue
         /// <summary>Counts the welcomes after which the engine knew nothing of this app.</summary>
         public volatile int Session;
 
+        /// <summary>The engine has asked for the kept frames, and waits for all that they build on.</summary>
+        public volatile bool OwesAll;
+
         readonly Uri address;
         readonly Func<JsonWriter> greeting;
         readonly KeptFrames kept = new KeptFrames();
@@ -121,7 +124,9 @@ namespace Gazecue
             key = welcome.Text("key");
             lock (kept)
             {
-                if (welcome.Flag("resumed") == true && Session > 0) kept.ForgetThrough((long)(welcome.Number("received") ?? 0));
+                OwesAll = welcome.Flag("backlog") == true && Session > 0;
+                if (OwesAll) heard = 0;
+                else if (welcome.Flag("resumed") == true && Session > 0) kept.ForgetThrough((long)(welcome.Number("received") ?? 0));
                 else
                 {
                     kept.StartAfresh();

@@ -10,7 +10,7 @@ namespace Gazecue
     {
         public const string ThisComputer = "ws://127.0.0.1:5589";
 
-        const double HintLifeS = 0.1;
+        const double HintLifeS = 0.1, RestateS = 5;
         const double GazeWaitS = 0.25; // the oldest that a tracker's sample can be and keep its time
 
         /// <summary>The types of event to ask for: all but `view`.</summary>
@@ -35,7 +35,7 @@ namespace Gazecue
         // Frames must leave in time order, so each waits here for the gaze that was sampled before it.
         readonly Queue<Frame> waiting = new Queue<Frame>();
         Frame building;
-        double sentUntil = double.NegativeInfinity;
+        double sentUntil = double.NegativeInfinity, restatedAt = double.NegativeInfinity;
         int session, messages;
         bool disposed;
 
@@ -94,17 +94,16 @@ namespace Gazecue
         {
             int current = connection.Session;
             if (current != session) scene.Restate(frameStamp);
-            building = new Frame { Time = frameStamp };
-            messages = 0;
-            scene.Flush(frameStamp, double.MaxValue, attach, write);
-            if (messages > 0) text.Mark(']');
-            building.HeadAndScene = text.ToBytes();
-            text.Length = 0;
+            Frame frame = Build(frameStamp), restatement = null;
+            bool open = connection.IsOpen;
+            if (current > 0 && (open ? connection.OwesAll : frameStamp > restatedAt + RestateS)) restatement = Restate(frameStamp, open);
+            if (open) restatedAt = double.NegativeInfinity;
             lock (waiting)
             {
                 if (current != session) waiting.Clear();
                 session = current;
-                if (building.Size > 0) waiting.Enqueue(building);
+                if (frame.Size > 0) waiting.Enqueue(frame);
+                if (restatement != null) waiting.Enqueue(restatement);
                 ReleaseBefore(headset.GazeSource == GazeKind.Head ? double.PositiveInfinity : frameStamp - GazeWaitS);
             }
         }
@@ -141,6 +140,29 @@ namespace Gazecue
 
         // Since the input that it was decided on, so that what waited out a cut is not acted on.
         static double AgeS(EngineEvent said, double now) { return Math.Max(0, now - (said.Fields.Number("app_time") ?? now)); }
+
+        Frame Build(double stamp)
+        {
+            building = new Frame { Time = stamp };
+            messages = 0;
+            scene.Flush(stamp, double.MaxValue, attach, write);
+            if (messages > 0) text.Mark(']');
+            building.HeadAndScene = text.ToBytes();
+            text.Length = 0;
+            return building;
+        }
+
+        // Says what stands, for an engine that may get the kept frames and none before them.
+        Frame Restate(double stamp, bool withMeshes)
+        {
+            scene.Restate(stamp);
+            text.Add(withMeshes ? ",\"restates\":\"all\"" : ",\"restates\":\"scene\"");
+            Frame frame = Build(stamp);
+            if (withMeshes) connection.OwesAll = false;
+            else frame.Meshes = null;
+            restatedAt = stamp;
+            return frame;
+        }
 
         void Attach(TriangleMesh mesh)
         {

@@ -9,6 +9,7 @@ const Requests := preload("requests.gd")
 
 const GAZE_WAIT_S := 0.25 # the oldest that a tracker's sample can be and keep its time
 const LINGER_S := 2.0
+const RESTATE_S := 5.0
 const MAX_UNREAD := 20_000 # events, while the app is paused; the oldest are dropped
 
 static var _closing: Array[Thread] = []
@@ -28,6 +29,7 @@ var _gaze_is_head: bool
 # Frames must leave in time order, so each waits here for the gaze that was sampled before it.
 var _waiting: Array[Array] = []
 var _sent_until := -INF
+var _restated_at := -INF # in this cut
 
 
 func _init(address: String, hello: Dictionary, requests: Requests) -> void:
@@ -176,7 +178,27 @@ func _write_frame(time: float, carriers: Dictionary, entries: Array, transforms:
 	var head: Transform3D = carriers["@head"]
 	var fields := ',"head":{%s}' % JsonText.pose(head.origin, head.basis.get_rotation_quaternion())
 	_waiting.append([time, fields + _scene_field(messages), meshes])
+	if _connection.is_flowing:
+		_restated_at = -INF
+	if _session > 0 and (_connection.owes_all if _connection.is_flowing else time > _restated_at + RESTATE_S):
+		_restate(time, carriers, entries, transforms)
 	_release_before(INF if _gaze_is_head else time - GAZE_WAIT_S)
+
+
+# Says what stands, for an engine that may get the kept frames and none before them.
+func _restate(time: float, carriers: Dictionary, entries: Array, transforms: Array) -> void:
+	var messages: Array[String] = []
+	var meshes: Array[PackedByteArray] = []
+	_objects.forget()
+	_requests.restate(time, _connection.is_flowing)
+	_requests.add_subject_to(messages)
+	_objects.describe(time, entries, transforms, carriers, messages, meshes)
+	_requests.take_unsent(time, messages)
+	if not _connection.is_flowing:
+		meshes.clear()
+		_restated_at = time
+	_connection.owes_all = false
+	_waiting.append([time, ',"restates":"%s"' % ("all" if _connection.is_flowing else "scene") + _scene_field(messages), meshes])
 
 
 func _write_gaze(time: float, fields: Dictionary) -> void:

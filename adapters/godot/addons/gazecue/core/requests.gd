@@ -70,8 +70,9 @@ func add_subject_to(messages: Array[String]) -> void:
 
 
 ## Replaces what is unsent with all that stands, but for the subject.
-func restate(now: float) -> void:
-	_unsent.assign(_declared.values() + _periods.values())
+func restate(now: float, with_meshes := true) -> void:
+	var declared := _declared.values().filter(func(each: Dictionary) -> bool: return with_meshes or each["type"] != "mesh")
+	_unsent.assign(declared + _periods.values())
 	for onset: Array in _onsets.values():
 		if now - onset[0] < ONSET_LIFE_S:
 			_unsent.append(onset[1])

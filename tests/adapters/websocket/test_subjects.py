@@ -1,0 +1,96 @@
+"""People in turn over WebSocket, each of whose files stands alone."""
+
+import pytest
+from live_rig import until
+from mesh_cases import boxes
+from msgspec import to_builtins
+from websocket_rig import App, frames, listening, thing, trial
+
+from gazecue.engine.model.group import GroupModel
+from gazecue.recordings.load import load_recording
+from gazecue.recordings.playback.player import play
+
+SCENE = [
+    to_builtins(boxes("m", ((0, 0, 0), 0.3))),
+    {"type": "object", "id": "a", "position": thing("a", 15)["position"], "mesh": "m"},
+    thing("b", -15),
+]
+
+
+def name(id):
+    return {"type": "subject", "id": id}
+
+
+def in_file(path):
+    """Whose gaze it holds, how much, and its trials' first hits."""
+    recording = load_recording(path)
+    batches = play(recording, GroupModel.default(), recorded_models=True)
+    results = [event for batch in batches for event in batch if event.type == "trial_end"]
+    (worn,) = [each for each in recording.headsets if len(each.batch.gaze)]
+    return worn.headset.subject, len(worn.batch.gaze), [(e.trial, e.first) for e in results]
+
+
+@pytest.mark.parametrize("ending", ["closes", "dies", "engine restarts"])
+async def test_a_page_that_starts_again_files_nobody_under_the_last_name(tmp_path, ending):
+    async def first_two(engine):
+        app = await App.connect(engine, keep_s=30)
+        said = {0: [name("p01"), *SCENE], 0.2: [trial("1")], 2: [name("p02")], 2.2: [trial("2")]}
+        await app.send(*frames(3, [(0.5, 15), (1.5, 0), (2.5, 15)], said))
+        while (await app.next("ack"))["received"] < 300:
+            pass
+        await app.socket.close() if ending == "closes" else app.cut()
+
+    async def third(engine):
+        while (app := await App.connect(engine, keep_s=30)).answer["type"] != "welcome":
+            pass
+        await app.send(*frames(3, [(0.5, 15)], {0: SCENE, 0.2: [trial("3")], 2.5: [name("p03")]}))
+        await app.socket.close()
+        await until(
+            lambda: any((e.type, e.subject) == ("subject_end", "p03") for e in engine.heard)
+        )
+
+    for runs in [[first_two], [third]] if ending == "engine restarts" else [[first_two, third]]:
+        async with listening(record_dir=tmp_path, no_record=False) as engine:
+            for run in runs:
+                await run(engine)
+    paths = sorted(tmp_path.iterdir())
+    assert [path.name[:4] for path in paths] == ["p01_", "p02_", "p03_"]
+    assert list(map(in_file, paths)) == [
+        ("p01", 200, [("1", "a")]),
+        ("p02", 100, [("2", "a")]),
+        ("p03", 300, [("3", "a")]),
+    ]
+
+
+@pytest.mark.parametrize("away_s", [0, 100])
+async def test_frames_that_were_kept_while_the_engine_restarted_are_recorded(tmp_path, away_s):
+    said = {0: [name("p01"), *SCENE], 1.2: [trial("1")], 3: [name("p02")], 3.2: [trial("2")]}
+    sent = frames(4, [(1.5, 15), (2.5, 0), (3.5, 15)], said)
+    async with listening(record_dir=tmp_path, no_record=False) as engine:
+        app = await App.connect(engine, keep_s=30)
+        await app.send(*sent[:100])
+        await (await app.socket.ping())
+    while (await app.next("ack"))["received"] < 100:
+        pass
+
+    def restated(what, time, scene):
+        return {"type": "frame", "time": time, "restates": what, "scene": scene}
+
+    kept = [
+        *sent[100:110],
+        restated("scene", sent[109]["time"], [name("p01"), *SCENE[1:]]),
+        *sent[110:],
+        restated("all", sent[-1]["time"] + away_s, [name("p02"), *SCENE, trial("2")]),
+    ]
+    async with listening(record_dir=tmp_path, no_record=False) as engine:
+        app = await App.connect(engine, keep_s=30, key=app.answer["key"], first_seq=101)
+        assert app.answer["backlog"] and not app.answer["resumed"]
+        await app.send(*(frame | {"seq": seq} for seq, frame in enumerate(kept, 101)))
+        while (await app.next("ack"))["received"] < 100 + len(kept):
+            pass
+    assert not [event for event in engine.heard if event.type == "problem"]
+    assert sorted(map(in_file, tmp_path.iterdir())) == [
+        ("p01", 100, []),
+        ("p01", 200, [("1", "a")]),
+        ("p02", 100, [("2", "a")]),
+    ]
