@@ -11,6 +11,7 @@ import sys
 import threading
 
 from gazecue.adapters.cores import usable_cores
+from gazecue.adapters.system import take_standard_input
 from gazecue.engine.detectors.detector import make_detector
 from gazecue.engine.fields import IDENTITY
 from gazecue.engine.foveation.hints import hints_for, new_hint_state
@@ -106,12 +107,12 @@ def prepare_kernels(settings: Settings, learns: bool) -> None:
     warm_up(settings, learns)
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[take_standard_input()], daemon=True).start()
     _compile_shares(Settings(), int(sys.argv[1]), int(sys.argv[2]))
     os._exit(0)  # tidying up takes a noticeable time

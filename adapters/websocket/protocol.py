@@ -91,6 +91,7 @@ class Frame(_Tagged, tag="frame"):
     head: Head | None = None
     gaze: Gaze | None = None
     scene: list[Raw] = []  # as they came, which is how a recording keeps them
+    restates: Literal["scene", "all"] | None = None  # it says only what stands; "all" with meshes
 
 
 class Welcome(_Tagged, tag="welcome"):
@@ -100,6 +101,7 @@ class Welcome(_Tagged, tag="welcome"):
     key: str
     resumed: bool
     received: Count
+    backlog: bool = False  # it is not resumed, but wants the kept frames
 
 
 class Ack(_Tagged, tag="ack"):
@@ -162,7 +164,7 @@ def _readable_parts(text: bytes) -> tuple[Frame, list[str]]:
 def mesh_text(data: bytes) -> bytes:
     """A binary mesh as the scene message that says the same."""
     if len(data) < _MESH_HEADER.size or not data.startswith(b"MESH"):
-        raise InputError("a binary message must be a mesh; send frames as text")
+        raise InputError("a binary message must be a mesh or a frame")
     _, vertices, triangles, id_bytes = _MESH_HEADER.unpack_from(data)
     middle = _MESH_HEADER.size + 12 * vertices
     end = middle + 12 * triangles

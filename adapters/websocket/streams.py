@@ -34,9 +34,11 @@ def headset_of(hello: Hello) -> Headset:
     )
 
 
-def readers_for(role: Role, hello: Hello, peer: str, settings: Settings) -> list[StreamReader]:
+def readers_for(
+    role: Role, hello: Hello, peer: str, run: str, settings: Settings
+) -> list[StreamReader]:
     """Read by the stream's description alone, as a replay of the recording will be."""
-    description = describe(_stream_xml(role, hello, peer))
+    description = describe(_stream_xml(role, hello, peer, run))
     return readers_of(description, mapping_for(description, settings))
 
 
@@ -64,7 +66,7 @@ def _eye_values(eye: Eye) -> tuple[float, ...]:
     return (*(eye.direction or _NOWHERE), *(eye.origin or _NOWHERE), eye.confidence)
 
 
-def _stream_xml(role: Role, hello: Hello, peer: str) -> str:
+def _stream_xml(role: Role, hello: Hello, peer: str, run: str) -> str:
     xml = input_stream_xml(
         role,
         hello.headset,
@@ -76,7 +78,7 @@ def _stream_xml(role: Role, hello: Hello, peer: str) -> str:
     info = ElementTree.fromstring(xml)
     desc, channels = info.find("desc"), info.find("desc/channels")
     assert desc is not None and channels is not None
-    _set(info, hostname=peer, uid=str(uuid.uuid4()))
+    _set(info, hostname=peer, uid=str(uuid.uuid5(uuid.NAMESPACE_OID, run + role)))
     if role == "gaze":
         _set(desc, gaze_source=hello.gaze_source, eye_delay_s=repr(hello.eye_delay_s))
         for name in hello.channels:

@@ -65,7 +65,9 @@ class WebSocketTransport:
                 self._tick()
         finally:
             server.close()
-            for connection in self._connections():
+            for app in self._apps.values():
+                app.hang_up(_SERVICE_RESTART)
+            for connection in self._waiting.copy():
                 connection.close(_SERVICE_RESTART)
                 connection.abort()
 
@@ -104,10 +106,11 @@ class WebSocketTransport:
             next(iter(self._waiting)).refuse(RefusedError("busy", reason))
 
     def _app_for(self, hello: Hello) -> App:
-        id = hello.headset
+        id, wants_backlog = hello.headset, bool(hello.key and hello.first_seq is not None)
         if (app := self._apps.get(id)) and not app.is_over:
             has_key = is_same_secret(hello.key, app.key)
-            if has_key and hello.declared == app.hello.declared:
+            wants_backlog = has_key and hello.declared == app.hello.declared
+            if wants_backlog and not app.has_missed_frames(hello):
                 return app
             if app.connection and not has_key:
                 raise RefusedError("taken", f"the id {id!r} is in use by another connection")
@@ -120,6 +123,8 @@ class WebSocketTransport:
         if len(self._headsets.keys() | self._apps.keys()) >= MAX_SUBJECTS:
             raise RefusedError("busy", f"the engine has {MAX_SUBJECTS} headsets, its limit")
         app = self._apps[id] = App(hello, self._headsets, self._settings, self._now, self._lsl_out)
+        if wants_backlog:
+            app.await_backlog()
         return app
 
     def _connections(self) -> list[Connection]:

@@ -121,7 +121,7 @@ class _ScriptedEngine:
         if pattern["type"] == "hello":
             self._socket = self._sockets.get(timeout=PATIENCE_S)
         meshes = []
-        while isinstance(data := self._socket.recv(PATIENCE_S), bytes):
+        while (data := self._socket.recv(PATIENCE_S))[:1] == b"M":
             meshes.append(_binary_mesh(data))
         message = json.loads(data)
         validator("FromApp").validate(message)

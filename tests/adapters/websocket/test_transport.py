@@ -81,9 +81,11 @@ async def test_a_client_that_dropped_frames_starts_its_scene_afresh():
         app.cut()
         again = await App.connect(engine, keep_s=30, key=app.answer["key"], first_seq=900)
         assert (again.answer["resumed"], again.answer["received"]) == (False, 0)
-        await again.send(*frames(0.5, scene={0: [thing("C", 0)], 0.2: [trial("2")]}, origin_s=7.6))
-        assert (await again.next("trial_end"))["truncated"]
+        await again.send(*frames(0.5, scene={0.2: [trial("2")]}, origin_s=7.6))
+        await again.send({"type": "frame", "time": 9, "restates": "all", "scene": [thing("C", 0)]})
         assert (await again.next("trial_start"))["objects"] == ["C"]
+        await until(lambda: of_type(engine.heard, "trial_end"))
+        assert of_type(engine.heard, "trial_end")[0].truncated
 
 
 async def test_a_client_hears_only_its_own_headset_whoever_it_says_wears_it():
