@@ -45,11 +45,14 @@ class Turns:
 
     def ask(self, now: float) -> None:
         """Gaze waits: have a turn for it, unless one is coming."""
+        spacing_s = self.gather_s or LEAST_SPACING_S
         if self._is_asked:
+            # If the loop is behind, to hand over each sample would only slow it further.
+            self.next_at = max(self.next_at, now + spacing_s)
             return
         is_prompt = self.is_local and not self.gather_s and now >= self._wary_until
         self._hold_s, wait_s = 0.0 if is_prompt else HOLD_S, max(0.0, self.next_at - now)
-        self.next_at = now + wait_s + (self.gather_s or LEAST_SPACING_S)
+        self.next_at = now + wait_s + spacing_s
         if self._schedule:
             self._is_asked = True
             self._schedule(wait_s + self._hold_s)
