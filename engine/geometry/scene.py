@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +21,20 @@ from gazecue.engine.geometry.candidates import Candidate
 from gazecue.engine.geometry.meshes import SAMPLES
 from gazecue.engine.geometry.objects import Objects, SceneMessage
 from gazecue.engine.geometry.shapes import SPHERE
-from gazecue.engine.geometry.table import ON_HEAD, VIEWPOINT_M, VIEWPOINTS, Slots
-from gazecue.engine.geometry.vectors import add, rotate
+from gazecue.engine.geometry.table import OBJECT, ON_HEAD, VIEWPOINT_M, VIEWPOINTS, Slots
+from gazecue.engine.geometry.vectors import add, rotate, scaled
 from gazecue.engine.geometry.visibility import cast_rays, measure_shares, split_by_field
 from gazecue.engine.messages import SMALLEST, SceneObject
 from gazecue.engine.samples import Floats
+from gazecue.engine.unpacking import Unpacker
 
 _SAMPLES_AHEAD, _SAMPLES_ASIDE = 32, 4  # for an object that may be in the field, and any other
+_BOUND_FIELDS = (
+    *("present", "visible", "competes", "hides", "shape.kind", "shape.position"),
+    *("shape.rotation", "shape.half_size", "shape.enclosing_radius"),
+)
+_BOUND = Unpacker(OBJECT, *_BOUND_FIELDS)
+_bound_of = itemgetter(*map(_BOUND.places.get, _BOUND_FIELDS))
 
 
 class Cast(NamedTuple):
@@ -67,22 +75,19 @@ class Scene(Objects):
 
     def object(self, id: str) -> SceneObject | None:
         """The object's sphere or bounding box as it stands in the world now; None if absent."""
-        row = self.table[self.slots[id]] if id in self.declared else None
-        if row is None or not row["present"]:
+        if id not in self.declared:
             return None
-        shape = row["shape"]
-        is_sphere = shape["kind"] == SPHERE
+        row = _BOUND.at(self.table[self.slots[id]].tobytes())
+        present, visible, competes, hides, kind, position, rotation, half, radius = _bound_of(row)
+        if not present:
+            return None
+        if kind == SPHERE:
+            size, radius = None, max(radius, SMALLEST)
+        else:
+            x, y, z = scaled(half, 2.0)
+            size, radius = (max(x, SMALLEST), max(y, SMALLEST), max(z, SMALLEST)), None
         return SceneObject(
-            id,
-            tuple(shape["position"].tolist()),
-            radius=max(float(shape["enclosing_radius"]), SMALLEST) if is_sphere else None,
-            size=None
-            if is_sphere
-            else tuple(np.maximum(2 * shape["half_size"], SMALLEST).tolist()),
-            rotation=tuple(shape["rotation"].tolist()),
-            competes=bool(row["competes"]),
-            hides=bool(row["hides"]),
-            visible=bool(row["visible"]),
+            id, position, radius, size, rotation, competes=competes, hides=hides, visible=visible
         )
 
     def pose(self, id: str) -> tuple[Vector, Quaternion]:

@@ -6,16 +6,17 @@ from gazecue.engine.detectors.movements import MOVEMENT
 from gazecue.engine.fields import Vector
 from gazecue.engine.kernel import step
 from gazecue.engine.samples import Row, Rows
+from gazecue.engine.unpacking import Unpacker
 
 ENTER, LEAVE, FIRST_HIT, PAPER_HIT = range(100, 104)  # distinct from the kinds of eye movement
 
-# `tolist` gives plain tuples, which are read by position.
 NOTICE = np.dtype(
     [("kind", "i8"), ("due", "f8"), ("slot", "i8"), ("start", "f8"), ("end", "f8")]
     + [(f"{point}_{axis}", "f8") for point in ("hit", "local") for axis in "xyz"]
     + [("movement", MOVEMENT)],  # only for the kinds of eye movement
     align=True,
 )
+FLAT_NOTICE = Unpacker(NOTICE)  # Python gets each as a tuple, and reads it by position
 
 
 @step

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from gazecue.engine.detectors.movements import FIXATION_START, MOVEMENT, SACCADE_START
+from gazecue.engine.detectors.movements import FIXATION_START, SACCADE_START
 from gazecue.engine.events import (
     Blink,
     Event,
@@ -16,7 +16,7 @@ from gazecue.engine.events import (
     SaccadeStart,
 )
 from gazecue.engine.fields import Vector
-from gazecue.engine.looks.notices import ENTER, LEAVE
+from gazecue.engine.looks.notices import ENTER, FLAT_NOTICE, LEAVE
 from gazecue.engine.samples import BLINK, FIXATION, PURSUIT, SACCADE
 
 _EVENTS: dict[int, type[Event]] = {
@@ -27,12 +27,12 @@ _EVENTS: dict[int, type[Event]] = {
     SACCADE: Saccade,
     BLINK: Blink,
 }
-# An event takes each field of the MOVEMENT row whose name it shares: (name, place, is a vector).
+# An event takes each field of the MOVEMENT row whose name it shares, from this place in a notice.
 _SHARED = {
     kind: [
-        (name, place, bool(MOVEMENT[name].shape))
-        for place, name in enumerate(MOVEMENT.names or ())
-        if name in event.__struct_fields__
+        (name, FLAT_NOTICE.places[f"movement.{name}"])
+        for name in event.__struct_fields__
+        if f"movement.{name}" in FLAT_NOTICE.places
     ]
     for kind, event in _EVENTS.items()
 }
@@ -51,11 +51,7 @@ def event_for(notice: tuple[Any, ...], id: str | None, trial: str | None) -> Eve
         return ObjectEnter(time=time, object=id or "", start=start, hit=hit, hit_local=local)
     if kind == LEAVE:
         return ObjectLeave(time=time, object=id or "", start=start, end=end)
-    movement = notice[-1]
-    fields: dict[str, Any] = {
-        name: tuple(movement[place].tolist()) if is_vector else movement[place]
-        for name, place, is_vector in _SHARED[kind]
-    }
+    fields = {name: notice[place] for name, place in _SHARED[kind]}
     if kind in (FIXATION, PURSUIT):
         fields["object"], (fields["hit"], fields["hit_local"]) = id, hit_points(notice)
     if kind not in (FIXATION_START, SACCADE_START):

@@ -25,12 +25,13 @@ from gazecue.engine.geometry.vectors import (
 )
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.limits import MAX_PARENTS
-from gazecue.engine.looks.notices import NOTICE, PAPER_HIT, add_notice
+from gazecue.engine.looks.notices import FLAT_NOTICE, NOTICE, PAPER_HIT, add_notice
 from gazecue.engine.looks.paper_rule import FIRST_ANGLE_DEG, PAPER_RULE, apply_paper_rule
 from gazecue.engine.looks.settings import LookSettings
 from gazecue.engine.looks.targeting import is_surely_on, likeliest_shape
 from gazecue.engine.looks.visits import VISITS, end_visits, name_object, update_visit
 from gazecue.engine.samples import RAY, SACCADE, Row, Rows, blank
+from gazecue.engine.unpacking import reader
 
 NEVER, ON_NOTICE, EACH_SAMPLE = range(3)  # when `advance` returns early
 NO_MOVEMENTS = np.empty(0, MOVEMENT)
@@ -64,7 +65,9 @@ class LookTracker:
         # These are views: they follow the kernel's state.
         state = self._states[0]
         self._visits, self._quality, self.paper = state["visits"], state["quality"], state["paper"]
-        self._sums = self._quality["sums"]
+        self._sums = reader(self._quality["sums"])
+        self._open, self._visited = reader(self._visits, "open"), reader(self._visits, "visited")
+        self._notice_bytes = self._notices.view(np.uint8).data
         self.trail = self._states["trail"]
         self.latest, self.last_valid = state["latest"], state["last_valid"]
         state["latest"] = state["last_valid"] = blank(RAY, np.array([math.nan]))[0]
@@ -80,17 +83,16 @@ class LookTracker:
 
     @property
     def looking_at(self) -> str | None:
-        count = self._visits["open"]
-        return self._scene.ids[self._visits["visited"][count - 1]] if count else None
+        (count,) = self._open()
+        return self._scene.ids[self._visited()[count - 1]] if count else None
 
     def is_looking_at(self, id: str) -> bool:
         """Whether a visit is open to this object, as it is to a whole while one is to its child."""
-        visited = self._visits["visited"][: self._visits["open"]]
-        return self._scene.slots.get(id) in visited.tolist()
+        return self._scene.slots.get(id) in self._visited()[: self._open()[0]]
 
     @property
     def sums(self) -> QualitySums:
-        return QualitySums._make(self._sums.item())
+        return QualitySums._make(self._sums())
 
     def take_longest_gap_s(self) -> float:
         longest, self._quality["longest_gap_s"] = float(self._quality["longest_gap_s"]), 0.0
@@ -119,12 +121,15 @@ class LookTracker:
             until,
             stop,
         )
-        return cursor, finished, notices[:count].tolist() if count else []
+        return cursor, finished, self._first_notices(count) if count else []
 
     def interrupt(self, due: float, movements: Rows) -> list[Any]:
         """End the visit, with the movements that a gap or the end of input closed."""
         count = _interrupt(self._states, self._scene.table, self._notices, movements, due)
-        return list(self._notices[:count].tolist())
+        return self._first_notices(count)
+
+    def _first_notices(self, count: int) -> list[Any]:
+        return list(FLAT_NOTICE.each(self._notice_bytes[: count * NOTICE.itemsize]))
 
     def forget(self, slot: int) -> None:
         """Drop what is remembered of a slot, which has passed to another object."""

@@ -6,14 +6,12 @@ from typing import NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gazecue.engine.errors import InputError
 from gazecue.engine.fields import Vector
 from gazecue.engine.geometry.appearance import EDGE, IN_VIEW, SHOWN
 from gazecue.engine.geometry.candidates import Candidate
 from gazecue.engine.geometry.vectors import FORWARD, rotate
 from gazecue.engine.model.arithmetic import fill_odds
 from gazecue.engine.model.classifier import Lineup
-from gazecue.engine.model.explanation import Explanation, explain_odds
 from gazecue.engine.model.feature_table import FeatureTable
 from gazecue.engine.model.features import AT_REST, SIGHT_TERMS, TERMS, Context, Turn
 from gazecue.engine.model.history import NONE
@@ -134,16 +132,6 @@ class Sights:
             return AT_REST
         values = {id: terms[rows[id]].tolist() for id in ids if id in rows}
         return Context(sight.turn, sight.in_saccade, built_in.history.last != NONE, values)
-
-    def explain(self) -> list[Explanation]:
-        """Why each object has its odds of the next look now, the likeliest first."""
-        if not self._built_in:
-            raise InputError("only the built-in model can be explained, not one of your own")
-        if not (sight := self.at()):
-            raise InputError("there are no odds then: no object competes, or no gaze has come yet")
-        odds = self.next_odds(sight, self.scores(sight)).tolist()
-        found = explain_odds(self._built_in, self.candidates(sight), odds, self.context())
-        return sorted(found, key=lambda each: -each.probability)
 
     def _line_up(self) -> None:
         """Number the objects again, if they or their features have changed."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from array import array
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -24,10 +25,11 @@ from gazecue.engine.geometry.vectors import add, rotate, scaled, subtract, times
 from gazecue.engine.messages import Mesh, SceneObject
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.settings import ModelSettings
-from gazecue.engine.samples import Batch, Floats, SubjectSamples
+from gazecue.engine.samples import Floats, SubjectSamples
 from gazecue.engine.session.outputs import Outputs
 from gazecue.recordings.formats.scene_model import with_scene_file
 from gazecue.recordings.load import load_recording
+from gazecue.recordings.playback.packed_history import PackedHistory
 from gazecue.recordings.playback.player import play
 from gazecue.recordings.results.folder import FileSummary
 from gazecue.recordings.results.results import Results
@@ -69,10 +71,10 @@ class _SessionScene:
     """The scene of one subject session, through time."""
 
     def __init__(self) -> None:
-        self.start, self.history = math.inf, SceneHistory()
+        self.start, self.history = math.inf, PackedHistory()
         self.has_objects = self.has_regions = False
         self._meshes: list[tuple[float, dict[str, Mesh]]] = [(-math.inf, {})]
-        self._changes: list[float] = []  # when each was due
+        self._changes = array("d")  # when each was due
         self._last = -1, Snapshot({}, {})  # the last one asked for, after so many changes
 
     def take(self, samples: SubjectSamples) -> None:
@@ -155,8 +157,7 @@ def _scenes(file: FileSummary) -> dict[str, list[_SessionScene]]:
             is_open.remove(samples.subject)
 
     for recorded in recording.headsets:
-        batch = recorded.batch
-        bare = dataclasses.replace(recorded, batch=Batch(batch.gaze[:1], scene=batch.scene))
+        bare = recorded.scene_only()
         alone = dataclasses.replace(recording, headsets=[bare], told=[])
         for _ in play(alone, GroupModel.paper(), Outputs(status=False), take):
             pass

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from gazecue.adapters.system import lower_priority
+from gazecue.adapters.system import lower_priority, take_standard_input
 from gazecue.engine import wire
 from gazecue.engine.density.mapper import DensityMapper
 from gazecue.engine.density.progress import DensityProgress
@@ -146,4 +146,4 @@ if __name__ == "__main__":
     to_engine = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     sys.stdout = sys.stderr
     with contextlib.suppress(BrokenPipeError), to_engine:
-        main(sys.stdin.buffer, to_engine)
+        main(os.fdopen(take_standard_input(), "rb"), to_engine)
