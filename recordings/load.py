@@ -2,7 +2,9 @@
 
 import functools
 import json
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,10 +13,12 @@ from gazecue.adapters.devices import advice
 from gazecue.adapters.devices.assign import HeadsetStreams
 from gazecue.engine.errors import InputError, NoGazeError
 from gazecue.engine.headset import AppGone, AppRestarted
-from gazecue.engine.samples import BOTH, GAP_S, Batch, Floats, Rows, Stamped
+from gazecue.engine.samples import BOTH, GAP_S, Batch, Floats, Stamped
 from gazecue.engine.settings import UserSettings, settings_from
 from gazecue.engine.streams.reader import StreamReader
-from gazecue.engine.wire import read_message
+from gazecue.recordings.formats.stored import kept_rows, never_decreasing, pieces_of
+from gazecue.recordings.formats.stored_poses import read_messages
+from gazecue.recordings.formats.stored_rows import StoredRows, dues_before_jumps
 from gazecue.recordings.reading.checks import checked
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 from gazecue.recordings.reading.stamps import Timeline, align, scene_times, timeline_of
@@ -49,7 +53,7 @@ def _load(path: Path, name: str | None, user_settings: UserSettings) -> tuple[Re
         # It holds its scene's meshes, and must never choose a file that is opened later.
         scene = replace(recording.settings.scene, file=settings.scene.file)
         recording.settings = replace(recording.settings, scene=scene)
-        restore_meshes((each.start, each.batch.scene) for each in recording.headsets)
+        restore_meshes((each.start, each.outline.scene) for each in recording.headsets)
         return recording, sort_inputs(path, file, recording.settings)
     inputs = sort_inputs(path, file, settings, name)
     assignment = inputs.assignment
@@ -77,20 +81,22 @@ def _load(path: Path, name: str | None, user_settings: UserSettings) -> tuple[Re
 
 
 def _stamps(reader: StreamReader, inputs: Inputs) -> Floats:
-    return inputs.stream_of(reader).stamps + (reader.mapping.clock_shift_s or 0.0)
+    stamps, shift_s = inputs.stream_of(reader).stamps, reader.mapping.clock_shift_s
+    return stamps + shift_s if shift_s else stamps
 
 
-def _read_rows(reader: StreamReader, timeline: Timeline, inputs: Inputs, notes: list[str]) -> Rows:
+def _read_rows(
+    reader: StreamReader, timeline: Timeline, inputs: Inputs, notes: list[str]
+) -> StoredRows:
     """A stream's GAZE or HEAD rows, with corrected stamps. Each correction is added to `notes`."""
-    values = inputs.stream_of(reader).values
+    values, times = kept_rows(inputs.stream_of(reader).values, timeline.kept), timeline.corrected()
     if wild := int((~timeline.kept).sum()):
         notes.append(f"'{reader.description.name}': {wild} sample(s) left out for a wild stamp")
-        values = values[timeline.kept]
-    rows = reader.rows(timeline.corrected(), values)
+    rows = StoredRows(reader, times, never_decreasing(times), values)
     if timeline.is_disordered:
         notes.append(
             f"'{reader.description.name}': its stamps step back again and again, so "
-            f"{np.mean(rows['time'] < rows['due']):.0%} of its samples come too late to be used. "
+            f"{np.mean(rows.times < rows.dues):.0%} of its samples come too late to be used. "
             "Does the sender push chunks under a wrong nominal rate?"
         )
     if timeline.jumps:
@@ -103,9 +109,13 @@ def _read_rows(reader: StreamReader, timeline: Timeline, inputs: Inputs, notes: 
     return rows
 
 
-def _gap_notes(reader: StreamReader, gaze: Rows) -> list[str]:
-    gaps = int((np.diff(gaze["due"]) > GAP_S).sum())
-    if gaps < max(_MANY_GAPS, _OFTEN_HZ * (gaze["due"][-1] - gaze["due"][0])):
+def _is_in_world(gaze: StoredRows) -> bool:
+    return gaze.reader.mapping.frame == "world"
+
+
+def _gap_notes(reader: StreamReader, gaze: StoredRows) -> list[str]:
+    gaps = int((np.diff(gaze.dues) > GAP_S).sum())
+    if gaps < max(_MANY_GAPS, _OFTEN_HZ * (gaze.dues[-1] - gaze.dues[0])):
         return []
     return [
         f"'{reader.description.name}': its stamps leave {gaps} gaps of over {GAP_S} s, each of "
@@ -113,22 +123,22 @@ def _gap_notes(reader: StreamReader, gaze: Rows) -> list[str]:
     ]
 
 
-def _coverage_notes(subject: str, head: Rows, gaze: Rows) -> list[str]:
+def _coverage_notes(subject: str, head: StoredRows, gaze: StoredRows) -> list[str]:
     """Notes on gaze that is lost because the head stream starts late or ends early."""
-    early_s, late_s = head["due"][0] - gaze["due"][0], gaze["due"][-1] - head["due"][-1]
+    early_s, late_s = head.dues[0] - gaze.dues[0], gaze.dues[-1] - head.dues[-1]
     return [
         f"{subject}: the head stream {what} the gaze, which is lost for that time"
         for span_s, what in (
             (early_s, f"starts {early_s:.0f} s after"),
             (late_s, f"ends {late_s:.0f} s before"),
         )
-        if span_s > _UNCOVERED_S and not gaze["in_world"][0]
+        if span_s > _UNCOVERED_S and not _is_in_world(gaze)
     ]
 
 
-def _check_epoch(reader: StreamReader, times: Floats, gaze: Rows) -> None:
+def _check_epoch(reader: StreamReader, times: Floats, gaze: StoredRows) -> None:
     """Refuse a stream whose stamps lie far from all of the gaze."""
-    start, end = gaze["time"][0], gaze["due"][-1]
+    start, end = gaze.times[0], gaze.dues[-1]
     if len(times) and max(times[0] - end, start - times[-1]) > _APART_S[reader.role]:
         shift_s = start - times[0] + (reader.mapping.clock_shift_s or 0.0)
         raise InputError(
@@ -144,12 +154,14 @@ def _check_epoch(reader: StreamReader, times: Floats, gaze: Rows) -> None:
 
 def _check_not_2d(gaze: StreamReader, inputs: Inputs) -> None:
     """Refuse gaze from a device that was in its 2D mode, with a mapping that reads it."""
-    read = inputs.stream_of(gaze).values[:, sorted(gaze.columns())]
-    if gaze.mapping.empty_if_2d and np.isnan(read).all(axis=0).any():
+    read = (
+        values[:, sorted(gaze.columns())] for values in pieces_of(inputs.stream_of(gaze).values)
+    )
+    if gaze.mapping.empty_if_2d and np.all([np.isnan(v).all(axis=0) for v in read], axis=0).any():
         raise InputError(advice.unknown_stream(gaze.description, is_2d=True))
 
 
-def _mark_jumps(gaze: Rows, reader: StreamReader, timeline: Timeline, inputs: Inputs) -> None:
+def _mark_jumps(gaze: StoredRows, reader: StreamReader, timeline: Timeline, inputs: Inputs) -> None:
     """Set `after_jump` where a stream's clock jumped or its sender restarted."""
     restarts = inputs.restarts.get(inputs.stream_of(reader).id, [])
     firsts = [jump.index for jump in timeline.jumps] + [
@@ -157,22 +169,24 @@ def _mark_jumps(gaze: Rows, reader: StreamReader, timeline: Timeline, inputs: In
     ]
     places = np.array([first for first in firsts if first < len(timeline.times)], int)
     if reader.role == "head" and len(places):
-        places = np.searchsorted(gaze["due"], timeline.corrected()[places])
-    gaze["after_jump"][places[places < len(gaze)]] = True
+        places = np.searchsorted(gaze.dues, timeline.corrected()[places])
+    gaze.after_jump[places[places < len(gaze)]] = True
 
 
-def _mark_restarts(batch: Batch, firsts: list[int]) -> None:
-    """Tell the headset session of each restart of the app, as a live run does.
+def _read_scene(texts: Any, times: Floats, firsts: list[int], gaze: StoredRows) -> list[Stamped]:
+    """The app's messages, with each of its restarts told as a live run tells it.
 
-    `firsts` are the places of the first scene messages after the restarts.
+    `firsts` are the places of the first messages after the restarts.
     """
-    dues = batch.gaze["due"]
-    before_jumps = dues[:-1][batch.gaze["after_jump"][1:]]
-    for first in reversed(firsts):
-        last_said, back = batch.scene[first - 1].due, batch.scene[first].due
-        # The app went where its gaze broke off. Gaze from another sender shows nothing.
-        gone = next((float(due) for due in before_jumps if last_said <= due <= back), back)
-        batch.scene[first:first] = Stamped(gone, AppGone()), Stamped(back, AppRestarted())
+    before_jumps, scene = dues_before_jumps([gaze] if firsts else []), list[Stamped]()
+    for first, end in pairwise([0, *firsts, len(times)]):
+        if first:
+            last_said, back = times[first - 1 : first + 1].tolist()
+            # The app went where its gaze broke off. Gaze from another sender shows nothing.
+            gone = next((float(due) for due in before_jumps if last_said <= due <= back), back)
+            scene += Stamped(gone, AppGone()), Stamped(back, AppRestarted())
+        scene += read_messages(texts, first, times[first:end])
+    return scene
 
 
 def _clock_note(streams: HeadsetStreams, inputs: Inputs) -> list[str]:
@@ -191,20 +205,21 @@ def _clock_note(streams: HeadsetStreams, inputs: Inputs) -> list[str]:
 def read_headset(streams: HeadsetStreams, inputs: Inputs, notes: list[str]) -> RecordedHeadset:
     """One headset's gaze, head and messages. What the user should know is added to `notes`."""
     assert streams.gaze
-    subject, batch = streams.headset.subject, Batch()
+    subject, result = streams.headset.subject, RecordedHeadset(streams.headset, Batch())
     gaze_timeline = timeline_of(_stamps(streams.gaze, inputs))
     if not len(gaze_timeline.times):
         raise InputError(f"no sample of '{streams.gaze.description.name}' has a usable stamp")
     head_timeline = timeline_of(_stamps(streams.head, inputs)) if streams.head else None
     if head_timeline:
         align(gaze_timeline, head_timeline)
-    batch.gaze = _read_rows(streams.gaze, gaze_timeline, inputs, notes)
+    gaze = _read_rows(streams.gaze, gaze_timeline, inputs, notes)
     recorded = inputs.stream_of(streams.gaze)
     if recorded.objects:
-        batch.gaze["object"] = recorded.hits[gaze_timeline.kept]
-    _mark_jumps(batch.gaze, streams.gaze, gaze_timeline, inputs)
-    notes += _gap_notes(streams.gaze, batch.gaze)
-    if np.isnan(batch.gaze["direction"][:, BOTH, 0]).all():
+        gaze.hits = recorded.hits[gaze_timeline.kept]
+    result.store("gaze", [gaze])
+    _mark_jumps(gaze, streams.gaze, gaze_timeline, inputs)
+    notes += _gap_notes(streams.gaze, gaze)
+    if all(np.isnan(rows["direction"][:, BOTH, 0]).all() for rows in gaze):
         _check_not_2d(streams.gaze, inputs)
         notes.append(
             f"{subject}: no gaze sample is valid. A `direction` must be a unit vector; map other "
@@ -214,23 +229,23 @@ def read_headset(streams: HeadsetStreams, inputs: Inputs, notes: list[str]) -> R
         # A log has one column of stamps, whose faults are reported once.
         is_shared = streams.head.description is streams.gaze.description
         head = _read_rows(streams.head, head_timeline, inputs, [] if is_shared else notes)
-        if np.isnan(head["position"][:, 0]).all():
+        if all(np.isnan(rows["position"][:, 0]).all() for rows in head):
             notes.append(f"{subject}: no head sample is valid, so the head was not tracked")
         else:
-            _check_epoch(streams.head, head["due"], batch.gaze)
-            _mark_jumps(batch.gaze, streams.head, head_timeline, inputs)
-            batch.head = head
-            notes += _coverage_notes(subject, head, batch.gaze)
-    if not len(batch.head):
+            _check_epoch(streams.head, head.dues, gaze)
+            _mark_jumps(gaze, streams.head, head_timeline, inputs)
+            result.store("head", [head])
+            notes += _coverage_notes(subject, head, gaze)
+    if "head" not in result.stored:
         consequence = (
             "the gaze, which is in the world, cannot be related to the head"
-            if batch.gaze["in_world"][0]
+            if _is_in_world(gaze)
             else "directions are relative to the head, and its turns look like eye movements"
         )
         notes.append(f"{subject}: with no head stream, {consequence}")
     if streams.scene:
         times, wild = scene_times(_stamps(streams.scene, inputs), gaze_timeline, head_timeline)
-        _check_epoch(streams.scene, times, batch.gaze)
+        _check_epoch(streams.scene, times, gaze)
         if any(jump.after < jump.before for jump in (head_timeline or gaze_timeline).jumps):
             notes.append(
                 f"{subject}: a scene message within a step back of the clock could lie on either "
@@ -240,14 +255,13 @@ def read_headset(streams: HeadsetStreams, inputs: Inputs, notes: list[str]) -> R
             notes.append(
                 f"{subject}: {wild} scene message(s) with a wild stamp follow the one before"
             )
-        texts = inputs.stream_of(streams.scene).values
-        batch.scene = [
-            Stamped(due, read_message(text))
-            for due, (text,) in zip(times.tolist(), texts, strict=True)
-        ]
-        _mark_restarts(batch, inputs.restarts.get(inputs.stream_of(streams.scene).id, []))
+        said = inputs.stream_of(streams.scene)
+        result.outline.scene = _read_scene(
+            said.values, times, inputs.restarts.get(said.id, []), gaze
+        )
     notes += _clock_note(streams, inputs)
     headset = replace(
-        streams.headset, has_head=len(batch.head) > 0, logged_objects=recorded.objects
+        streams.headset, has_head="head" in result.stored, logged_objects=recorded.objects
     )
-    return RecordedHeadset(as_heard(headset, batch, batch.scene), batch)
+    result.headset = as_heard(headset, result.outline, result.outline.scene)
+    return result

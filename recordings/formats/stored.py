@@ -87,7 +87,10 @@ class StoredTexts:
     def __init__(self, width: int) -> None:
         self._width, self._bytes, self._edges = width, _Bytes(), array("q", [0])
 
-    def extend(self, texts: list[bytes]) -> None:
+    def extend(self, rows: Iterable[Sequence[str]]) -> None:
+        self.extend_bytes([text.encode(errors="surrogateescape") for row in rows for text in row])
+
+    def extend_bytes(self, texts: list[bytes]) -> None:
         """Add whole rows, given as one text after another."""
         self._bytes.append(b"".join(texts))
         self._edges.extend(islice(accumulate(map(len, texts), initial=self._edges[-1]), 1, None))
@@ -123,17 +126,17 @@ def pieces(end: int, start: int = 0) -> Iterator[slice]:
     return (slice(at, min(at + PIECE, end)) for at in range(start, end, PIECE))
 
 
-def stored(parts: Iterable[NDArray[Any] | Sequence[Sequence[str]]], like: Any) -> Any:
+def pieces_of(values: Any, start: int = 0) -> Iterator[Any]:
+    return (values[piece] for piece in pieces(len(values), start))
+
+
+def stored(parts: Iterable[Any], like: Any) -> Any:
     """Rows of numbers or of texts, one part after another. They are of the kind that `like` has."""
-    if hasattr(like, "dtype"):
-        numbers = StoredNumbers(like.dtype, like.shape[1])
-        for part in parts:
-            numbers.extend(np.asarray(part))
-        return numbers
-    texts = StoredTexts(len(like[0]) if len(like) else 1)
+    is_text = not hasattr(like, "dtype")
+    values: Any = StoredTexts(len(like[0])) if is_text else StoredNumbers(like.dtype, like.shape[1])
     for part in parts:
-        texts.extend([text.encode(errors="surrogateescape") for row in part for text in row])
-    return texts
+        values.extend(part)
+    return values
 
 
 def kept_rows(values: Any, kept: NDArray[np.bool_]) -> Any:

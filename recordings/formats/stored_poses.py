@@ -58,12 +58,17 @@ def poses_in(stamped: Stamped) -> Poses | None:
 
 
 def read_messages(
-    texts: StoredTexts, first: int, dues: Floats, breaks: Iterable[float] = ()
+    texts: StoredTexts | list[list[str]], first: int, dues: Floats, breaks: Iterable[float] = ()
 ) -> list[Stamped]:
     """A message for each due, from the text at `first` on, with `Poses` for the runs of poses.
 
     The first and last messages are in no run, nor is the first that is due from each of `breaks`.
     """
+    if isinstance(texts, list):  # a log's
+        return [
+            Stamped(due, read_message(row[0]))
+            for due, row in zip(dues.tolist(), texts[first:], strict=False)
+        ]
     alone = {0, len(dues) - 1, *np.maximum.accumulate(dues).searchsorted(list(breaks)).tolist()}
     everything, scene = Poses(texts, first, dues), []
     for piece in pieces(len(dues)):

@@ -7,6 +7,7 @@ So chunks are checked and decoded here, and pyxdf fits the clocks.
 import mmap
 import re
 import struct
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
@@ -14,9 +15,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from gazecue.engine.streams.description import StreamDescription, describe
+from gazecue.recordings.formats.stored import StoredNumbers, StoredTexts
 from gazecue.recordings.formats.xdf_write import MAGIC, Tag
 
-Content = bytes | mmap.mmap
+Content = mmap.mmap
 
 VALUE_TYPES = {"float32": "<f4", "double64": "<f8"} | {
     f"int{8 * n}": f"<i{n}" for n in (1, 2, 4, 8)
@@ -24,21 +26,46 @@ VALUE_TYPES = {"float32": "<f4", "double64": "<f8"} | {
 _CHUNK_START = re.compile(rb"(?:\x01.|\x04.{4}|\x08.{8})[\x02-\x06]\x00", re.DOTALL)
 _STAMPED = 8  # a sample's first byte is the size of its stamp, or 0 if the rate implies it
 _STAMP = struct.Struct("<d")
+_STAMP_AND_SIZE = struct.Struct("<BdBB")  # how a stamped text of under 256 bytes begins
+_STORED_AT_BYTES = 1 << 18  # of one stream, since a live recording's chunks are small
+_MAPPED_BYTES = 1 << 22  # a mapped page counts as memory until the file is mapped anew
 
 
-@dataclass
 class RawStream:
     """One stream's samples and clock offsets, as collected from its chunks."""
 
-    description: StreamDescription
-    is_wanted: bool
-    value_bytes: int  # of one sample
-    count: int = 0
-    last_stamp: float = 0.0
-    numbers: list[bytes] = field(default_factory=list)  # runs of samples, each with its stamp
-    text_stamps: list[float] = field(default_factory=list)
-    texts: list[list[str]] = field(default_factory=list)
-    offsets: list[tuple[int, float, float]] = field(default_factory=list)  # byte, time, offset
+    def __init__(self, description: StreamDescription, is_wanted: bool) -> None:
+        self.description, self.is_wanted = description, is_wanted
+        self.count, self.last_stamp = 0, 0.0
+        self.offsets: list[tuple[int, float, float]] = []  # byte, time, offset
+        self.stamps, width = array("d"), description.channel_count
+        self.values: StoredNumbers | StoredTexts
+        if description.is_text:
+            self.values, self.value_bytes = StoredTexts(width), 0
+        else:
+            self.values = StoredNumbers(VALUE_TYPES[description.channel_format], width)
+            self.value_bytes = self.values.dtype.itemsize * width  # of one sample
+        self._waiting: list[bytes] = []
+        self._waiting_bytes = 0
+
+    def add(self, parts: list[bytes], size: int) -> None:
+        """Take texts, or runs of samples of numbers that each have their stamp."""
+        self._waiting += parts
+        self._waiting_bytes += size
+        if self._waiting_bytes >= _STORED_AT_BYTES:
+            self.store()
+
+    def store(self) -> None:
+        """Put what was added into `stamps` and `values`."""
+        if isinstance(self.values, StoredTexts):
+            self.values.extend_bytes(self._waiting)
+        else:
+            values = self.values.dtype, self.values.shape[1:]
+            sample = np.dtype([("size", "u1"), ("stamp", "<f8"), ("values", *values)])
+            samples = np.frombuffer(b"".join(self._waiting), sample)
+            self.stamps.frombytes(samples["stamp"].astype(float).tobytes())
+            self.values.extend(samples["values"])
+        self._waiting, self._waiting_bytes = [], 0
 
 
 @dataclass
@@ -52,7 +79,7 @@ class RawFile:
     orphan_chunks: int = 0  # of streams whose header is lost
 
 
-def _count(content: Content, at: int) -> tuple[int, int]:
+def _count(content: Content | bytes, at: int) -> tuple[int, int]:
     """A number of variable width, and where it ends."""
     width = content[at]
     if width not in (1, 4, 8):
@@ -66,29 +93,32 @@ def _read_samples_one_by_one(stream: RawStream, body: bytes, count: int) -> None
     is_text, channels = description.is_text, range(description.channel_count)
     interval_s = 1 / description.nominal_rate if description.nominal_rate > 0 else 0.0
     stamp, at = stream.last_stamp, 0
-    stamps, texts, numbers = [], [], []
+    is_one_text, stamps, parts = is_text and len(channels) == 1, [], []
     for _ in range(count):
+        if is_one_text and body[at] == _STAMPED and body[at + 9] == 1:  # the usual case, at once
+            _, stamp, _, size = _STAMP_AND_SIZE.unpack_from(body, at)
+            at += _STAMP_AND_SIZE.size + size
+            stamps.append(stamp)
+            parts.append(body[at - size : at])
+            continue
         if body[at] not in (0, _STAMPED):
             raise ValueError("not a sample")
         stamp = _STAMP.unpack_from(body, at + 1)[0] if body[at] else stamp + interval_s
         at += 1 + body[at]
         if is_text:
-            row = []
+            stamps.append(stamp)
             for _ in channels:
                 size, at = _count(body, at)
-                row.append(body[at : at + size].decode(errors="surrogateescape"))
+                parts.append(body[at : at + size])
                 at += size
-            stamps.append(stamp)
-            texts.append(row)
         else:
-            numbers.append(struct.pack("<Bd", _STAMPED, stamp) + body[at : at + stream.value_bytes])
+            parts.append(struct.pack("<Bd", _STAMPED, stamp) + body[at : at + stream.value_bytes])
             at += stream.value_bytes
     if at != len(body):
         raise ValueError("the samples do not fill their chunk")
     stream.last_stamp = stamp
-    stream.text_stamps += stamps
-    stream.texts += texts
-    stream.numbers += numbers
+    stream.stamps.extend(stamps)
+    stream.add(parts, len(body))
 
 
 def _read_samples(stream: RawStream, content: Content, start: int, end: int) -> None:
@@ -102,7 +132,7 @@ def _read_samples(stream: RawStream, content: Content, start: int, end: int) -> 
         body = content[start:end]
         is_regular = stream.value_bytes and count and len(body) == count * size
         if is_regular and body[::size].count(_STAMPED) == count:
-            stream.numbers.append(body)
+            stream.add([body], len(body))
             stream.last_stamp = _STAMP.unpack_from(body, len(body) - size + 1)[0]
         else:
             _read_samples_one_by_one(stream, body, count)
@@ -111,11 +141,10 @@ def _read_samples(stream: RawStream, content: Content, start: int, end: int) -> 
 
 def _new_stream(xml: bytes, wanted: Callable[[StreamDescription], bool]) -> RawStream:
     description = describe(xml.decode(errors="replace"))
-    value_type = VALUE_TYPES.get(description.channel_format)
-    if not 0 < description.channel_count < 2**20 or not (value_type or description.is_text):
+    is_known = description.channel_format in VALUE_TYPES or description.is_text
+    if not 0 < description.channel_count < 2**20 or not is_known:
         raise ValueError("not a stream header")
-    value_bytes = np.dtype(value_type).itemsize * description.channel_count if value_type else 0
-    return RawStream(description, wanted(description), value_bytes)
+    return RawStream(description, wanted(description))
 
 
 def _read_chunk(
@@ -152,16 +181,25 @@ def _read_chunk(
     return end
 
 
-def read_chunks(content: Content, wanted: Callable[[StreamDescription], bool]) -> RawFile:
+def read_chunks(descriptor: int, size: int, wanted: Callable[[StreamDescription], bool]) -> RawFile:
     """Read every whole chunk. After damage, carry on from the next thing that looks like one."""
-    file = RawFile()
-    at = len(MAGIC)
-    while at < len(content):
-        try:
-            at = _read_chunk(file, content, at, wanted)
-        except (ValueError, IndexError, struct.error, ElementTree.ParseError):
-            found = _CHUNK_START.search(content, at + 1)
-            first = file.lost.pop()[0] if file.lost and file.lost[-1][1] == at else at
-            at = found.start() if found else len(content)
-            file.lost.append((first, at))
+    file, at = RawFile(), len(MAGIC)
+    while at < size:
+        with mmap.mmap(descriptor, size, access=mmap.ACCESS_READ) as content:
+            end = min(size, at + _MAPPED_BYTES)
+            while at < end:
+                try:
+                    at = _read_chunk(file, content, at, wanted)
+                except (ValueError, IndexError, struct.error, ElementTree.ParseError):
+                    at = _skip_damage(file, content, at)
+    for stream in file.streams.values():
+        stream.store()
     return file
+
+
+def _skip_damage(file: RawFile, content: Content, at: int) -> int:
+    found = _CHUNK_START.search(content, at + 1)
+    first = file.lost.pop()[0] if file.lost and file.lost[-1][1] == at else at
+    at = found.start() if found else len(content)
+    file.lost.append((first, at))
+    return at

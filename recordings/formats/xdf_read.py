@@ -1,6 +1,7 @@
 """Reads the streams of an XDF file, with stamps never dejittered, and notes anything lost."""
 
-import mmap
+import os
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from gazecue.engine.samples import Floats
 from gazecue.engine.streams.description import StreamDescription
 from gazecue.recordings.formats.compressed import inner_name, read_bytes
 from gazecue.recordings.formats.journal import JOURNAL_TYPE
-from gazecue.recordings.formats.xdf_chunks import VALUE_TYPES, RawFile, RawStream, read_chunks
+from gazecue.recordings.formats.xdf_chunks import RawFile, read_chunks
 from gazecue.recordings.formats.xdf_clocks import Offsets, pooled, same_clock, synchronized, trusted
 from gazecue.recordings.formats.xdf_write import MAGIC
 
@@ -27,7 +28,7 @@ class RecordedStream:
     id: int
     description: StreamDescription
     stamps: Floats
-    values: Any  # an array with a row a sample, or for strings a list of lists
+    values: Any  # a row a sample: `StoredNumbers` or an array; `StoredTexts` or a list of lists
     count: int  # samples in the file, even if they were not wanted and so not loaded
     has_offsets: bool = True  # whether anything ties its clock to the recorder's
     # For a log that says what the app's ray hit: `GAZE`'s `object` for each sample, and the names.
@@ -59,25 +60,15 @@ def is_xdf(path: Path) -> bool:
 
 def _read_raw(path: Path, wanted: Callable[[StreamDescription], bool]) -> tuple[RawFile, int]:
     with path.open("rb") as file:
-        opening = file.read(len(MAGIC))
-        if opening == MAGIC:
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                return read_chunks(content, wanted), len(content)
-    if (unpacked := read_bytes(path)).startswith(MAGIC):
-        return read_chunks(unpacked, wanted), len(unpacked)
-    raise InputError(f"{path} is {'not an XDF file' if opening else 'empty'}")
-
-
-def _decoded(number: int, raw: RawStream) -> RecordedStream:
-    description = raw.description
-    if description.is_text:
-        return RecordedStream(number, description, np.array(raw.text_stamps), raw.texts, raw.count)
-    values = (VALUE_TYPES[description.channel_format], (description.channel_count,))
-    sample = np.dtype([("size", "u1"), ("stamp", "<f8"), ("values", *values)])
-    samples = np.frombuffer(b"".join(raw.numbers), sample)
-    return RecordedStream(
-        number, description, samples["stamp"].copy(), samples["values"].copy(), raw.count
-    )
+        if (opening := file.read(len(MAGIC))) == MAGIC:
+            size = os.fstat(file.fileno()).st_size  # it may still be growing
+            return read_chunks(file.fileno(), size, wanted), size
+    if read_bytes(path, len(MAGIC)) != MAGIC:
+        raise InputError(f"{path} is {'not an XDF file' if opening else 'empty'}")
+    with tempfile.TemporaryFile() as unpacked:
+        unpacked.write(read_bytes(path))
+        unpacked.flush()
+        return read_chunks(unpacked.fileno(), unpacked.tell(), wanted), unpacked.tell()
 
 
 def _synchronize(streams: list[RecordedStream], raw: RawFile) -> None:
@@ -142,7 +133,12 @@ def read_xdf(
     journal says which offsets were applied.
     """
     raw, size = _read_raw(Path(path), wanted)
-    streams = [_decoded(number, stream) for number, stream in raw.streams.items()]
+    streams = [
+        RecordedStream(
+            number, each.description, np.frombuffer(each.stamps), each.values, each.count
+        )
+        for number, each in raw.streams.items()
+    ]
     file = XdfFile(raw.header, streams, _loss_notes(raw, size))
     if not file.is_own if synchronize is None else synchronize:
         _synchronize(streams, raw)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from gazecue.adapters.lsl.library import load_lsl
 from gazecue.adapters.lsl.own_streams import LINGER_S, open_outlet
 from gazecue.engine.errors import InputError
 from gazecue.engine.samples import Floats
+from gazecue.recordings.formats.stored import pieces_of, stored
 from gazecue.recordings.formats.xdf_read import RecordedStream, read_xdf
 
 _OTHER_CLOCK_S = 3600.0  # a stamp this far outside the longest stream is not on its clock
@@ -50,13 +52,10 @@ def _join_restarts(streams: list[RecordedStream]) -> list[RecordedStream]:
                 stream.description, uid="", created_at=0
             )
             if restarted and earlier.stamps[-1] < stream.stamps[0]:
-                values = [earlier.values, stream.values]
+                values = chain(pieces_of(earlier.values), pieces_of(stream.values))
+                stamps = np.concatenate([earlier.stamps, stream.stamps])
                 joined[index] = replace(
-                    earlier,
-                    stamps=np.concatenate([earlier.stamps, stream.stamps]),
-                    values=[*values[0], *values[1]]
-                    if stream.description.is_text
-                    else np.concatenate(values),
+                    earlier, stamps=stamps, values=stored(values, stream.values)
                 )
                 break
         else:

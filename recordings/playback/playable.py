@@ -103,7 +103,7 @@ def load_playable(path: Path, user_settings: UserSettings | None = None) -> Play
     if any(
         isinstance(message, MarkerStart) and message.purpose == "calibrate"
         for recorded in recording.headsets
-        for _, message in recorded.batch.scene
+        for _, message in recorded.outline.scene
     ):
         switched = replace(recording.settings, gaze=replace(gaze, calibration=not gaze.calibration))
         switched_clips = _clips(dataclasses.replace(recording, settings=switched))

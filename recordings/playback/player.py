@@ -5,18 +5,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 
-import numpy as np
 from msgspec.structs import replace
 
 from gazecue.engine.events import Event, TrialResult
 from gazecue.engine.headset import NextSubject
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.model.group import GroupModel
-from gazecue.engine.samples import Batch, SubjectSamples
+from gazecue.engine.samples import SubjectSamples
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.start import SessionStart
-from gazecue.recordings.reading.recording import RecordedHeadset, Recording
+from gazecue.recordings.reading.recording import BatchCursor, RecordedHeadset, Recording
 from gazecue.recordings.reading.told_trials import Differences
 
 STRETCH_S = 60.0  # keeps the rays in the processor's cache, and few events in memory
@@ -28,33 +27,25 @@ class _HeadsetPlayer:
     def __init__(
         self, recorded: RecordedHeadset, session: HeadsetSession, recorded_model: bool
     ) -> None:
-        batch = self._batch = recorded.batch
-        start = recorded.start or SessionStart(batch.start(), recorded.headset)
+        start = recorded.start or SessionStart(recorded.outline.start(), recorded.headset)
         self._start = start if recorded_model else replace(start, model=None)
         self.session = session
         self.start = start.time
-        self.end = max(batch.end(), self.start) if recorded.end is None else recorded.end
+        self.end = max(recorded.last_due(), self.start) if recorded.end is None else recorded.end
         self.done = self.start == math.inf
-        self._dues = [np.ascontiguousarray(rows["due"]) for rows in (batch.gaze, batch.head)]
-        self._dues.append(np.array([stamped.due for stamped in batch.scene]))
-        self._taken = [0, 0, 0]
+        self._input = BatchCursor(recorded)
 
     def next_due(self) -> float:
-        waiting = zip(self._dues, self._taken, strict=True)
-        return min([self.end, *(float(dues[i]) for dues, i in waiting if i < len(dues))])
+        return min(self.end, self._input.next_due())
 
     def advance(self, until: float) -> list[Event]:
         if self.done or until < self.start:
             return []
         if not self.session.is_started:
             self.session.start(self._start)
-        until, batch = min(until, self.end), self._batch
-        ends = [int(dues.searchsorted(until, "right")) for dues in self._dues]
-        gaze, head, scene = map(slice, self._taken, ends)
-        self._taken, self.done = ends, until == self.end
-        events = self.session.feed(
-            Batch(batch.gaze[gaze], batch.head[head], batch.scene[scene]), until
-        )
+        until = min(until, self.end)
+        self.done = until == self.end
+        events = self.session.feed(self._input.take(until), until)
         return events + self.session.close() if self.done else events
 
 
@@ -90,7 +81,7 @@ class Player:
         # Subjects take and return the group's model at these moments, so their order must hold.
         changes = {moment for player in self._players for moment in (player.start, player.end)}
         for recorded in recording.headsets if len(players) > 1 else ():
-            scene = recorded.batch.scene
+            scene = recorded.outline.scene
             changes |= {due for due, message in scene if type(message) in (NewSubject, NextSubject)}
         self._changes = sorted(changes)
         self._next_change = 0

@@ -52,7 +52,7 @@ class Replay:
         self._onsets = sorted(
             due
             for recorded in recording.headsets
-            for due, message in recorded.batch.scene
+            for due, message in recorded.outline.scene
             if type(message) is TrialStart
         )
         self._clock = time.perf_counter()

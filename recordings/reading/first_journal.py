@@ -14,6 +14,7 @@ from gazecue.engine.samples import Stamped
 from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.engine.streams.clock import JUMP_S, OLDEST_MESSAGE_S
 from gazecue.recordings.formats import journal
+from gazecue.recordings.formats.stored_rows import dues_before_jumps
 from gazecue.recordings.reading.recording import RecordedHeadset
 from gazecue.recordings.reading.subjects import as_heard
 
@@ -64,15 +65,15 @@ def decide_subjects(
                 sent.append(waiting.pop())
             sent.append(stamped)
     assert recorded.start
-    recorded.headset = as_heard(recorded.headset, recorded.batch, sent + waiting[::-1])
-    time = min(recorded.start.time, recorded.batch.start())
+    recorded.headset = as_heard(recorded.headset, recorded.outline, sent + waiting[::-1])
+    time = min(recorded.start.time, recorded.outline.start())
     recorded.start = replace(recorded.start, time=time, headset=recorded.headset)
 
 
 def name_across_sessions(sessions: list[RecordedHeadset]) -> None:
     """Give unnamed gaze at a session's end to the person with whom the next one begins."""
     for earlier, later in pairwise(sessions):
-        scene, first = earlier.batch.scene, later.batch.scene[:1]
+        scene, first = earlier.outline.scene, later.outline.scene[:1]
         changes = [index for index, each in enumerate(scene) if type(each.message) is NextSubject]
         is_next = first and type(first[0].message) is NewSubject and later.start
         if changes and is_next and first[0].due <= (earlier.end or -math.inf):
@@ -83,7 +84,7 @@ def name_across_sessions(sessions: list[RecordedHeadset]) -> None:
 
 def _break_before(recorded: RecordedHeadset, sent: list[Stamped], back: float) -> float:
     """When the app went: where its gaze broke off, or else when it was `back`."""
-    gaze, last_said = recorded.batch.gaze, sent[-1].due if sent else -math.inf
-    before_jumps = gaze["due"][:-1][gaze["after_jump"][1:]]
+    last_said = sent[-1].due if sent else -math.inf
+    before_jumps = dues_before_jumps(recorded.stored.get("gaze", []))
     ends = (math.nextafter(due, math.inf) for due in before_jumps if last_said <= due < back)
     return next(ends, back)

@@ -16,12 +16,14 @@ from gazecue.adapters.lsl.own_streams import EVENTS_TYPE
 from gazecue.engine.errors import InputError, NoGazeError
 from gazecue.engine.headset import Named, NextSubject, OwnMessage
 from gazecue.engine.messages import NewSubject
-from gazecue.engine.samples import NO_GAZE, NO_HEAD, Batch, Floats, Rows, Stamped
+from gazecue.engine.samples import Batch, Floats, Stamped
 from gazecue.engine.settings import Settings, UserSettings, settings_from
 from gazecue.engine.streams.reader import StreamReader
 from gazecue.engine.user_code import names_code
-from gazecue.engine.wire import read_message
 from gazecue.recordings.formats import journal
+from gazecue.recordings.formats.stored import never_decreasing
+from gazecue.recordings.formats.stored_poses import by_due, read_messages
+from gazecue.recordings.formats.stored_rows import StoredRows
 from gazecue.recordings.formats.xdf_read import RecordedStream, XdfFile
 from gazecue.recordings.reading.first_journal import (
     at_true_stamps,
@@ -57,8 +59,9 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
             # The built-in model that was stored must not displace the user's own.
             start = replace(note.arrival, model=None) if settings.model.estimator else note.arrival
             own, end = parts[note.track], left.get(note.track)
-            batch = Batch(_joined(own["gaze"], NO_GAZE), _joined(own["head"], NO_HEAD))
-            recorded = RecordedHeadset(start.headset, batch, start, end)
+            recorded = RecordedHeadset(start.headset, Batch(), start, end)
+            recorded.store("gaze", own["gaze"])
+            recorded.store("head", own["head"])
             if is_first_version:
                 decide_subjects(recorded, inserted[note.track], own["scene"])
             else:
@@ -67,12 +70,14 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
             headsets.append(recorded)
     if is_first_version:
         name_across_sessions(headsets)
-    if not any(len(each.batch.gaze) for each in headsets):
+    if not any(len(each.outline.gaze) for each in headsets):
         _refuse(path, xdf, notes)
     if name := (user_settings or {}).get("subject"):
         _rename(path, headsets, name)
     events = [stream for stream in xdf.streams if stream.description.type == EVENTS_TYPE]
-    told = told_trials([row[0] for stream in events for row in stream.values])
+    told = told_trials(
+        [r[0] for stream in events for r in stream.values if "trial_end" in r[0][:20]]
+    )
     return Recording(path, settings, headsets, [*xdf.notes, *warnings], told=told)
 
 
@@ -84,6 +89,8 @@ def _parts(
     for note in notes:
         if isinstance(note, journal.Timing):
             runs_of[note.stream].append(note)
+    # Version 1's own messages are put among the app's afterwards, so runs of poses end there.
+    breaks = [note.due for note in notes if in_sent_order and isinstance(note, journal.Inserted)]
     parts: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     unread: dict[int, list[Mapped]] = defaultdict(list)
     for stream in xdf.streams:
@@ -91,7 +98,7 @@ def _parts(
         ends = [*(runs[0].index for runs in stretches[1:]), stream.count]
         for runs, end in zip(stretches, ends, strict=False):
             end, track = min(end, len(stream.stamps)), runs[0].track
-            for reader, role, part in _restored(stream, runs, end, settings, in_sent_order):
+            for reader, role, part in _restored(stream, runs, end, settings, in_sent_order, breaks):
                 if runs[0].roles:
                     parts[track][role].append(part)
                 elif reader:
@@ -107,9 +114,9 @@ def _follow_journal(recorded: RecordedHeadset, ours: list[Stamped], said: list[A
             assert recorded.start
             recorded.start = replace(recorded.start, attributes=message.attributes)
     id = recorded.headset.subject
-    recorded.batch.scene = [
+    recorded.outline.scene = [
         stamped
-        for stamped in sorted(chain(ours, *said), key=attrgetter("due"))
+        for stamped in by_due([*chain(ours, *said)])
         if (kind := type(stamped.message)) not in (Named, NextSubject)
         and (kind is not NewSubject or _names(stamped, id))
     ]
@@ -117,7 +124,7 @@ def _follow_journal(recorded: RecordedHeadset, ours: list[Stamped], said: list[A
 
 def _use_mapped(recorded: RecordedHeadset, mapped: list[Mapped]) -> None:
     """Fill the roles that a session lacked from streams that the settings now map."""
-    batch, headset = recorded.batch, recorded.headset
+    batch, headset = recorded.outline, recorded.headset
     by_role = {
         role: [(reader, part) for reader, part in mapped if reader.role == role]
         for role in ("gaze", "head", "scene")
@@ -127,12 +134,13 @@ def _use_mapped(recorded: RecordedHeadset, mapped: list[Mapped]) -> None:
             by_role[role] = []
     if by_role["gaze"] and not len(batch.gaze):
         mapping = by_role["gaze"][0][0].mapping
-        batch.gaze = _joined([part for _, part in by_role["gaze"]], NO_GAZE)
+        recorded.store("gaze", [part for _, part in by_role["gaze"]])
         headset = replace(headset, eye_delay_s=mapping.eye_delay_s)
         headset = replace(headset, extra_channels=tuple(mapping.channels or ()))
     heads = [part for reader, part in by_role["head"] if not reader.mapping.caveat]
     if heads and not len(batch.head):
-        batch.head, headset = _joined(heads, NO_HEAD), replace(headset, has_head=True)
+        recorded.store("head", heads)
+        headset = replace(headset, has_head=True)
     if by_role["scene"] and all(isinstance(each.message, OwnMessage) for each in batch.scene):
         headset = replace(headset, axes=by_role["scene"][0][0].mapping.axes or "unity")
         headset = as_heard(headset, batch, chain(*(part for _, part in by_role["scene"])))
@@ -188,23 +196,24 @@ def _restored(
     end: int,
     settings: Settings,
     in_sent_order: bool,
+    breaks: list[float],
 ) -> list[tuple[StreamReader | None, str, Any]]:
     """One subject session's part of a stream, for each role that the stream had or now has."""
     first, runs = runs[0].index, [run for run in runs if run.index < end]
     if not runs:
         return []
     starts, roles = np.array([run.index for run in runs]) - first, runs[0].roles
-    offsets_s = np.repeat([run.offset_s for run in runs], np.diff(starts, append=end - first))
-    times: Floats = stream.stamps[first:end] + offsets_s
-    dues, values = times.copy(), stream.values[first:end]
-    if not in_sent_order:
-        dues[starts] = [run.due for run in runs]
+    times: Floats = np.repeat([run.offset_s for run in runs], np.diff(starts, append=end - first))
+    times += stream.stamps[first:end]
+    dues, noted = times, [run.due for run in runs]
+    if not in_sent_order and (times[starts] != noted).any():
+        dues = times.copy()
+        dues[starts] = noted
 
     def messages() -> list[Stamped]:
         # From each note on, a message is due at its stamp or with the one before.
         parts = [dues] if in_sent_order else map(np.maximum.accumulate, np.split(dues, starts[1:]))
-        stamps = [due for part in parts for due in part.tolist()]
-        return list(map(Stamped, stamps, (read_message(row[0]) for row in values)))
+        return read_messages(stream.values, first, np.concatenate([*parts]), breaks)
 
     if roles == ["scene"]:
         return [(None, "scene", messages())]
@@ -219,28 +228,19 @@ def _restored(
         if reader.role == "scene":
             restored.append((reader, "scene", messages()))
         elif reader.role in roles or not roles:
-            rows = reader.rows(times, values)
-            rows["due"] = np.maximum.accumulate(dues)
-            if reader.role == "gaze":
-                rows["after_jump"][starts] = [run.jumped for run in runs]
+            rows = StoredRows(reader, times, never_decreasing(dues), stream.values, first)
+            rows.after_jump[starts] = [run.jumped for run in runs]
             restored.append((reader, reader.role, rows))
     return restored
 
 
-def _joined(parts: list[Rows], nothing: Rows) -> Rows:
-    if len(parts) < 2:
-        return parts[0] if parts else nothing
-    rows: Rows = np.concatenate(parts, dtype=nothing.dtype)
-    return rows[np.argsort(rows["due"], kind="stable")]
-
-
 def _rename(path: Path, headsets: list[RecordedHeadset], name: str) -> None:
     """Give the recording's one subject another id."""
-    subjects = sorted({each.headset.subject for each in headsets if len(each.batch.gaze)})
+    subjects = sorted({each.headset.subject for each in headsets if len(each.outline.gaze)})
     if len(subjects) > 1:
         raise InputError(f"{path} holds {', '.join(subjects)}; one subject id cannot name them all")
     for each in headsets:
-        old, batch = each.headset.subject, each.batch
+        old, batch = each.headset.subject, each.outline
         _give_id(each, name)
         batch.scene = [stamped for stamped in batch.scene if not _names(stamped, old)]
 

@@ -12,6 +12,7 @@ from gazecue.engine.settings import Settings
 from gazecue.engine.streams.description import StreamDescription
 from gazecue.engine.streams.reader import StreamReader
 from gazecue.recordings.formats.compressed import inner_name
+from gazecue.recordings.formats.stored import pieces_of, stored
 from gazecue.recordings.formats.xdf_read import RecordedStream, XdfFile, is_xdf, read_xdf
 
 _HANDOVER_S = 0.5  # by which a restarted sender's stamps may overlap its last ones
@@ -74,7 +75,8 @@ def _continuation(earlier: RecordedStream, later: RecordedStream) -> int | None:
     ):
         return None
     repeated = (
-        np.array([s.values[i] for i in rows]) for s, rows in ((earlier, ours), (later, theirs))
+        np.array([s.values[i] for i in rows] if s.description.is_text else s.values[rows])
+        for s, rows in ((earlier, ours), (later, theirs))
     )
     return overlap if next(repeated).tobytes() == next(repeated).tobytes() else None
 
@@ -85,20 +87,22 @@ def _join_restarts(
     """Join the parts of each sender that restarted. Also returns `Inputs.restarts`."""
     joined: list[RecordedStream] = []
     restarts: dict[int, list[int]] = {}
+    copied: set[int] = set()
     for stream in sorted(streams, key=_span):
         same_sender = [other for other in joined if _identity(other) == _identity(stream)]
         first = _continuation(same_sender[0], stream) if len(same_sender) == 1 else None
         if first is None:
             joined.append(replace(stream))
             continue
-        earlier, values = same_sender[0], stream.values[first:]
+        earlier = same_sender[0]
         if first == 0:
             restarts.setdefault(earlier.id, []).append(earlier.count)
         earlier.stamps = np.r_[earlier.stamps, stream.stamps[first:]]
-        is_text = stream.description.is_text
-        earlier.values = (
-            earlier.values + values if is_text else np.concatenate([earlier.values, values])
-        )
+        if earlier.id not in copied:  # the file's own stream stays as it is
+            earlier.values = stored(pieces_of(earlier.values), earlier.values)
+            copied.add(earlier.id)
+        for rows in pieces_of(stream.values, first):
+            earlier.values.extend(rows)
         earlier.count = len(earlier.stamps)
     return joined, restarts
 

@@ -6,7 +6,7 @@ recordings are matched by the samples' values: by hashes of a few, which their v
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
@@ -55,38 +55,47 @@ class Overlap:
 
 def footprints(recording: Recording, name: str) -> list[Footprint]:
     """A footprint for each headset. `name` is what the recording called a subject with no id."""
-    return [_footprint(each, name) for each in recording.headsets if len(each.batch.gaze)]
+    return [_footprint(each, name) for each in recording.headsets if len(each.outline.gaze)]
 
 
 def _footprint(recorded: RecordedHeadset, name: str) -> Footprint:
-    batch = recorded.batch
-    hashes, times = _landmarks(batch.gaze["direction"][:, BOTH, :2], batch.gaze["due"])
+    batch = recorded.outline
+    gaze = ((rows["direction"][:, BOTH, :2], rows["due"]) for rows in recorded.pieces("gaze"))
+    hashes, times = _landmarks(gaze)
     if len(hashes) < _LEAST_MATCHES:  # a frozen tracker, or none
-        hashes, times = _landmarks(batch.head["rotation"][:, 1::2], batch.head["due"])
+        head = ((rows["rotation"][:, 1::2], rows["due"]) for rows in recorded.pieces("head"))
+        hashes, times = _landmarks(head)
     subjects = subjects_of(recorded)
     named = subjects != {name}
     start = min(batch.start(), recorded.start.time if recorded.start else math.inf)
-    end = max(batch.end(), recorded.end or -math.inf)
+    end = max(recorded.last_due(), recorded.end or -math.inf)
     rank = recorded.start is not None, len(batch.gaze)  # our own recordings repeat the live run
     return Footprint(hashes, times, start, end, subjects, named, rank=rank)
 
 
 def subjects_of(recorded: RecordedHeadset) -> set[str]:
-    later: list[Any] = [m for _, m in recorded.batch.scene if type(m) in _NAMING]
+    later: list[Any] = [m for _, m in recorded.outline.scene if type(m) in _NAMING]
     return {recorded.headset.subject, *(message.id for message in later)}
 
 
-def _landmarks(pairs: Floats, times: Floats) -> tuple[NDArray[np.uint64], Floats]:
-    values = pairs.astype(np.float32, "C").view(np.uint64)[:, 0]
-    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-    values = values[changes]
-    # Four in a row, since a log that is rounded has few values.
-    hashes = values[3:] * _MIXER
-    for earlier in values[2:-1], values[1:-2], values[:-3]:
-        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ earlier) * _MIXER
-    chosen = np.flatnonzero(hashes < np.uint64(2**64 // _ONE_IN))
-    hashes, first = np.unique(hashes[chosen], return_index=True)
-    return hashes, times[changes[chosen[first] + 3]]
+def _landmarks(pieces: Iterable[tuple[Floats, Floats]]) -> tuple[NDArray[np.uint64], Floats]:
+    """Hashes and their times, from pieces of samples that are each a pair of numbers."""
+    values, found = np.empty(0, np.uint64), []
+    for pairs, times in pieces:
+        # The first value has no change before it, and the last three begin the next hashes.
+        before = values[-4:]
+        values = np.r_[before, pairs.astype(np.float32, "C").view(np.uint64)[:, 0]]
+        changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+        values, changed = np.r_[values[:1], values[changes]], values[changes]
+        # Four in a row, since a log that is rounded has few values.
+        hashes = changed[3:] * _MIXER
+        for earlier in changed[2:-1], changed[1:-2], changed[:-3]:
+            hashes = (hashes ^ (hashes >> np.uint64(29)) ^ earlier) * _MIXER
+        chosen = np.flatnonzero(hashes < np.uint64(2**64 // _ONE_IN))
+        found.append((hashes[chosen], times[changes[chosen + 3] - len(before)]))
+    all_hashes, all_times = map(np.concatenate, zip(*found, strict=True))
+    hashes, first = np.unique(all_hashes, return_index=True)
+    return hashes, all_times[first]
 
 
 def find_overlaps(recordings: list[list[Footprint]]) -> dict[int, Overlap]:

@@ -40,6 +40,7 @@ class Job:
     samples: bool = False
     skipped: dict[str, list[Stretch]] = field(default_factory=dict)  # what other files supply
     is_reviewed: bool = False
+    may_be_copied: bool = True  # whether there are other recordings to compare it with
 
 
 @dataclass
@@ -114,7 +115,7 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
     _sum_up(summary, builder, rows)
     _add_findings(recording, rows["quality"])
     spans: list[Any] = [each.cells for each in rows["trials"] + rows["periods"]]
-    prints = footprints(recording, job.source.name)
+    prints = footprints(recording, job.source.name) if job.may_be_copied else []
     for each in prints:
         own = [s for s in spans if s["subject"] in each.subjects and each.start <= s["start"]]
         each.spans = [(span["start"], span["end"]) for span in own if span["start"] <= each.end]
@@ -126,7 +127,7 @@ def _empty_skipped_trials(recording: Recording, skipped: dict[str, list[Stretch]
     """Take the objects from trials that another file supplies, so that they teach only once."""
     for recorded in recording.headsets:
         stretches = [each for name in subjects_of(recorded) for each in skipped.get(name, ())]
-        scene = recorded.batch.scene
+        scene = recorded.outline.scene
         for index in np.flatnonzero(is_within(np.array([due for due, _ in scene]), stretches)):
             due, message = scene[index]
             if isinstance(message, TrialStart):

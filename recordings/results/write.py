@@ -130,6 +130,7 @@ def _fill(folder: Path, request: Request, group: GroupModel, on_file: OnFile) ->
             request.outputs,
             request.detector,
             request.samples,
+            may_be_copied=len(request.inputs) > 1,
         )
         for number, (source, own) in enumerate(zip(request.inputs, fields, strict=True))
     ]

@@ -100,7 +100,7 @@ def test_implied_stamps_follow_a_rate_with_a_decimal_comma(tmp_path):
     )
     (stream,) = read(tmp_path, content).streams
     np.testing.assert_allclose(stream.stamps, [7, 7.016, 7.032])
-    assert stream.values.tolist() == 3 * [[0, 0, 1]]
+    assert stream.values[:].tolist() == 3 * [[0, 0, 1]]
 
 
 def test_streams_of_one_sample_load(tmp_path):
