@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from gazecue.engine.fields import PathLike
 from gazecue.engine.model.layouts import read_layout
 from gazecue.engine.model.protocol import Model
 from gazecue.engine.session.outputs import Outputs
@@ -18,7 +19,7 @@ from gazecue.engine.user_code import name_of
 from gazecue.recordings.formats.model_file import load_model
 from gazecue.recordings.results.design import Design
 from gazecue.recordings.results.folder import FileSummary
-from gazecue.recordings.results.inputs import PathLike, find_inputs
+from gazecue.recordings.results.inputs import find_inputs
 from gazecue.recordings.results.results import Results
 
 if TYPE_CHECKING:

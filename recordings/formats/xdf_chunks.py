@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from gazecue.engine.samples import Floats
 from gazecue.engine.streams.description import StreamDescription, describe
 from gazecue.recordings.formats.stored import StoredNumbers, StoredTexts
 from gazecue.recordings.formats.xdf_write import MAGIC, Tag
@@ -66,6 +67,11 @@ class RawStream:
             self.stamps.frombytes(samples["stamp"].astype(float).tobytes())
             self.values.extend(samples["values"])
         self._waiting, self._waiting_bytes = [], 0
+
+    def take_stamps(self) -> Floats:
+        """Hand the stamps over, so that their memory is freed once they are replaced."""
+        stamps, self.stamps = self.stamps, array("d")
+        return np.frombuffer(stamps)
 
 
 @dataclass

@@ -60,7 +60,8 @@ def synchronized(stamps: Floats, offsets: Offsets) -> Floats:
         count = _samples_before_reset(stamps, run, following)
         parts.append(_fitted(stamps[:count], run))
         stamps = stamps[count:]
-    return np.concatenate([*parts, _fitted(stamps, runs[-1])])
+    last = _fitted(stamps, runs[-1])
+    return np.concatenate([*parts, last]) if parts else last
 
 
 def _is_reset(before: Offset, after: Offset) -> bool:

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from gazecue.engine.errors import InputError
 from gazecue.engine.samples import Floats
 from gazecue.engine.streams.description import StreamDescription
-from gazecue.recordings.formats.compressed import inner_name, read_bytes
+from gazecue.recordings.formats.compressed import inner_name, read_bytes, read_pieces
 from gazecue.recordings.formats.journal import JOURNAL_TYPE
 from gazecue.recordings.formats.xdf_chunks import RawFile, read_chunks
 from gazecue.recordings.formats.xdf_clocks import Offsets, pooled, same_clock, synchronized, trusted
@@ -66,7 +64,7 @@ def _read_raw(path: Path, wanted: Callable[[StreamDescription], bool]) -> tuple[
     if read_bytes(path, len(MAGIC)) != MAGIC:
         raise InputError(f"{path} is {'not an XDF file' if opening else 'empty'}")
     with tempfile.TemporaryFile() as unpacked:
-        unpacked.write(read_bytes(path))
+        unpacked.writelines(read_pieces(path))
         unpacked.flush()
         return read_chunks(unpacked.fileno(), unpacked.tell(), wanted), unpacked.tell()
 
@@ -134,9 +132,7 @@ def read_xdf(
     """
     raw, size = _read_raw(Path(path), wanted)
     streams = [
-        RecordedStream(
-            number, each.description, np.frombuffer(each.stamps), each.values, each.count
-        )
+        RecordedStream(number, each.description, each.take_stamps(), each.values, each.count)
         for number, each in raw.streams.items()
     ]
     file = XdfFile(raw.header, streams, _loss_notes(raw, size))

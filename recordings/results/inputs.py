@@ -1,7 +1,6 @@
 """Finds the recordings that a list of paths means, and gives each an order and a name."""
 
 import filecmp
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazecue.engine.errors import InputError
+from gazecue.engine.fields import PathLike
 from gazecue.engine.settings import UserSettings
 from gazecue.recordings.reading.sessions import find_recordings, recording_name
 from gazecue.recordings.results.folder import is_result
 
-PathLike = str | os.PathLike[str]
 _REVIEW = ".overrides.json"
 _HEADER_BYTES = 1024
 _IN_HEADER = re.compile(r"<datetime>(\d{4}-\d\d-\d\d.\d\d:\d\d:\d\d)")

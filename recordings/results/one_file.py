@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from gazecue.engine import events
 from gazecue.engine.errors import InputError, NoGazeError
+from gazecue.engine.headset import HeadsetUpdate
 from gazecue.engine.messages import TrialStart
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.samples import Stamped
@@ -98,9 +99,8 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
     shutil.rmtree(job.parts, ignore_errors=True)  # left by a process that died
     job.parts.mkdir()
     builder = TableBuilder(job.parts, job.source.name, job.skipped, job.samples)
-    builder.take_events(
-        play(recording, group, job.outputs, builder.take_samples, recorded_models=recorded_models)
-    )
+    on_samples = builder.take_samples if job.samples or _may_have_channels(recording) else None
+    builder.take_events(play(recording, group, job.outputs, on_samples, recorded_models))
     rows = {"trials": builder.trials(path, recording.settings.looks.rule)}
     rows |= {
         "periods": builder.periods(),
@@ -121,6 +121,15 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
         each.spans = [(span["start"], span["end"]) for span in own if span["start"] <= each.end]
         each.rank = (summary.reviewed > 0, len(each.spans), *each.rank)
     return Outcome(summary, rows, prints)
+
+
+def _may_have_channels(recording: Recording) -> bool:
+    """Whether any gaze may come with named channels, such as pupil size."""
+    return any(
+        each.headset.extra_channels
+        or any(type(message) is HeadsetUpdate for _, message in each.outline.scene)
+        for each in recording.headsets
+    )
 
 
 def _empty_skipped_trials(recording: Recording, skipped: dict[str, list[Stretch]]) -> None:

@@ -9,11 +9,11 @@ import msgspec
 
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import Event
+from gazecue.engine.fields import PathLike
 from gazecue.engine.wire import read_event
 from gazecue.recordings.formats.spreadsheet import unguard_table
 from gazecue.recordings.results.columns import LAYOUTS, SUMMARY_TABLES, column_type, file_of
 from gazecue.recordings.results.folder import EVENTS, MANIFEST, VERSION, FileSummary, Manifest
-from gazecue.recordings.results.inputs import PathLike
 
 if TYPE_CHECKING:
     import polars as pl

@@ -1,12 +1,15 @@
 """Runs jobs in turn while a model learns across them, and otherwise on every core."""
 
 import copy
+import functools
+import pickle
 import signal
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from gazecue.adapters.cores import usable_cores
 from gazecue.engine.model.group import GroupModel
+from gazecue.engine.model.user_model import UserGroupModel
 from gazecue.recordings.results.collector import collect_rarely
 from gazecue.recordings.results.one_file import Job, Outcome, analyze_file, failed
 
@@ -32,10 +35,10 @@ class Schedule:
             yield from self._in_parallel(jobs, count)
 
     def _in_turn(self, job: Job) -> Outcome:
-        before = copy.deepcopy(self.group)
+        restored = _checkpoint(self.group)
         outcome = analyze_file(job, self.group, self._recorded_models)
         if not outcome.summary.is_used or not self._learns:
-            self.group = before  # a file that failed teaches nothing
+            self.group = restored()  # a file that failed teaches nothing
         else:
             self._recorded_models = False
         return outcome
@@ -71,6 +74,14 @@ class Schedule:
                 for worker in set(multiprocessing.active_children()) - others:
                     worker.terminate()
                 raise
+
+
+def _checkpoint(group: GroupModel) -> Callable[[], GroupModel]:
+    """Gives the model back as it is now. Pickling is far faster, but a user's may not allow it."""
+    if isinstance(group, UserGroupModel):
+        before = copy.deepcopy(group)
+        return lambda: before
+    return functools.partial(pickle.loads, pickle.dumps(group))
 
 
 def _work(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
