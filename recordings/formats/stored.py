@@ -1,12 +1,13 @@
 """Holds a recording's samples in a temporary file, from which they are read a piece at a time."""
 
+import contextlib
 import os
 import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice, pairwise
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,12 +21,13 @@ class _Bytes:
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _close, self._file)
 
     def append(self, content: bytes) -> None:
         try:
             self._file.seek(0, os.SEEK_END)
             self._file.write(content)
+            self._file.flush()
         except OSError as error:
             where = f"{tempfile.gettempdir()}, which holds a recording while it is read"
             raise OSError(error.errno, f"{error.strerror} in {where} (TMPDIR moves it)") from None
@@ -33,6 +35,11 @@ class _Bytes:
     def read(self, start: int, end: int) -> bytes:
         self._file.seek(start)
         return self._file.read(end - start)
+
+
+def _close(file: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):  # a write failed, and has said so
+        file.close()
 
 
 class StoredNumbers:
