@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import copy
-import os
 import threading
 import warnings
 from collections import deque
@@ -17,6 +16,7 @@ from gazecue.adapters.websocket.access import Access
 from gazecue.engine.endpoint import DEFAULT_ENDPOINT, DEFAULT_LISTEN
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import Event, Foveation
+from gazecue.engine.fields import PathLike
 from gazecue.engine.live.runtime import run_together, serve
 from gazecue.engine.live.sink import Sink
 from gazecue.engine.settings import UserSettings, merged, settings_from
@@ -30,7 +30,6 @@ from gazecue.recordings.record.run_files import RunFiles, TryAgain, check_folder
 if TYPE_CHECKING:
     from collections.abc import Callable, Coroutine
 
-PathLike = str | os.PathLike[str]
 _FREQUENT = ("foveation", "attention", "view")
 
 

@@ -1,5 +1,6 @@
 """Field types of messages and events. The geometric ones tell `axes` how to convert them."""
 
+import os
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -29,3 +30,4 @@ Stretch = Annotated[tuple[Number, Number, Number], Meta(title="stretch")]
 Length = Annotated[Positive, Meta(title="length")]
 
 IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
+PathLike = str | os.PathLike[str]

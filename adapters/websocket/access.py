@@ -10,11 +10,10 @@ from urllib.parse import urlsplit
 from gazecue.adapters.websocket.protocol import RefusedError
 from gazecue.engine.endpoint import DEFAULT_LISTEN
 from gazecue.engine.errors import InputError
+from gazecue.engine.fields import PathLike
 
 TOKEN_VARIABLE = "GAZECUE_TOKEN"
 SHORTEST_TOKEN = 16
-
-PathLike = str | os.PathLike[str]
 
 
 class Access:

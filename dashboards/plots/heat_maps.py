@@ -63,9 +63,10 @@ class SurfacePlots:
             side = self._sides[name]
             shades = side[2][..., None]
             colours = ramp(scale(self._values(side, densities[title])))[..., :3]
-            panel.imshow(np.where(np.isnan(shades), 1.0, colours * (0.55 + 0.45 * shades)))
+            shaded = np.where(np.isnan(shades), 1.0, colours * (0.55 + 0.45 * shades))
+            panel.imshow((255 * shaded).round().astype(np.uint8))
             parts = [label(title)] * bool(title) + [f"from {_FROM[name]}"]
-            panel.set_title("\n".join(parts), fontsize=8)
+            panel.set_title("\n".join(parts), fontsize=8, y=1)  # a free y is slow to find
         return figure
 
     @staticmethod

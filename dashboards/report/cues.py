@@ -49,8 +49,9 @@ def _effects(effects: pl.DataFrame) -> list[Part]:
     return [
         Table(["first cue", "drew", "shown", "withheld", "difference", "log-odds"], rows, 2),
         "Shown guides are compared with those that a random draw withheld, by the first cue that "
-        "each had or would have had, and with all that followed it. The 95% intervals are "
-        "Newcombe's and the adjusted logit. They hold for these subjects and guides.",
+        "each had or would have had, and with all that followed it. Differences are in percentage "
+        "points. In brackets are 95% intervals, Newcombe's and the adjusted logit, which hold for "
+        "these subjects and guides.",
     ]
 
 
@@ -68,7 +69,7 @@ def _strengths(guides: pl.DataFrame) -> list[Part]:
             worth = _interval("+.2f", mean, mean - _Z_95 * sd, mean + _Z_95 * sd)
             rows.append([subject, _UNITS[action], worth])
     about = (
-        "The strengths that guides planned with by each subject's last guide, with 95% intervals. "
+        "What each subject's last guide took one unit of a cue to be worth, with 95% intervals. "
         "They take the model's odds without a cue as true, and include earlier subjects' evidence. "
         "A model that does not learn keeps those that it started with."
     )

@@ -1,6 +1,7 @@
 """An outline as one HTML file that runs no script and fetches nothing."""
 
 import base64
+import gc
 import re
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def write_page(
             saved.append(f"{len(saved) + 1:02}-{'-'.join(words)[:80]}")
             (figures / f"{saved[-1]}.svg").write_bytes(content)
             save_picture(figure, figures / f"{saved[-1]}.png")
+        del figure
+        gc.collect(1)  # a figure is full of cycles, and holds megabytes of pixels
         return "data:image/svg+xml;base64," + base64.b64encode(content).decode()
 
     environment = jinja2.Environment(

@@ -123,7 +123,7 @@ class Review(PanelApp[None]):
         setattr(self.state, name, not getattr(self.state, name))
 
     def action_calibration(self) -> None:
-        if self.state.trial.recording.switched_clips is None:
+        if not self.state.trial.recording.has_calibration:
             self._message = (
                 "This recording has no calibration marker, so there is no offset to switch."
             )

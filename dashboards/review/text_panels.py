@@ -76,7 +76,7 @@ def draw_answer(state: ReviewState, width: int, _: int) -> Drawing:
 
 def _calibration(state: ReviewState) -> Segment:
     recording = state.trial.recording
-    if recording.switched_clips is None:
+    if not recording.has_calibration:
         return span(" no calibration ", palette.FAINT)
     style = palette.WARNING if state.switched else palette.DIM
     if recording.calibrated == state.switched:

@@ -2,8 +2,8 @@
 
 import struct
 from collections.abc import Sequence
+from html import escape
 from typing import Any
-from xml.sax.saxutils import escape
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,9 @@ def _chunk(tag: int, content: bytes, stream: int | None = None) -> bytes:
 
 
 def _info(**fields: object) -> bytes:
-    body = "".join(f"<{name}>{escape(str(value))}</{name}>" for name, value in fields.items())
+    body = "".join(
+        f"<{name}>{escape(str(value), quote=False)}</{name}>" for name, value in fields.items()
+    )
     return f"{_PROLOGUE}<info>{body}</info>".encode()
 
 

@@ -29,8 +29,8 @@ _GAZECUE_VERSION = version("gazecue")
 class _Stream:
     """A stream of the file, with the samples that wait for the next flush."""
 
-    def __init__(self, id: int, input: InputStream | None = None) -> None:
-        self.id, self.input = id, input
+    def __init__(self, id: int, source: InputStream | None = None) -> None:
+        self.id, self.source = id, source
         self.stamps: list[float] = []
         self.values: list[bytes] = []
         self.written = 0
@@ -42,15 +42,15 @@ class _Stream:
         stamps, values, self.stamps, self.values = self.stamps, self.values, [], []
         self.first, self.last = self.first if self.written else stamps[0], stamps[-1]
         self.written += len(stamps)
-        if not self.input or self.input.description.is_text:
+        if not self.source or self.source.description.is_text:
             return xdf_write.strings(self.id, stamps, [(value,) for value in values])
         numbers = np.frombuffer(b"".join(values)).reshape(len(stamps), -1)
-        as_sent = numbers.astype(VALUE_TYPES[self.input.description.channel_format])
+        as_sent = numbers.astype(VALUE_TYPES[self.source.description.channel_format])
         return xdf_write.numbers(self.id, np.array(stamps), as_sent)
 
     def offset_chunk(self, now: float) -> bytes:
         """The offset that the transport measured, which the journal may overrule."""
-        offset_s = self.input.clock.sender.measured_s if self.input else 0.0
+        offset_s = self.source.clock.sender.measured_s if self.source else 0.0
         return xdf_write.clock_offset(self.id, now - offset_s, offset_s)
 
 
@@ -139,13 +139,13 @@ class XdfWriter:
         is_offsets_due = last or now >= self._offsets_at
         for key, stream in list(self._streams.items()):
             is_over = last or (
-                stream.input and stream.input.gone and not stream.stamps and is_offsets_due
+                stream.source and stream.source.gone and not stream.stamps and is_offsets_due
             )
             is_new = not stream.written and stream.stamps
             if stream.stamps:
                 parts.append(stream.chunk())
             if (is_offsets_due or is_new) and (
-                not stream.input or stream.input.clock.sender.is_measured
+                not stream.source or stream.source.clock.sender.is_measured
             ):
                 parts.append(stream.offset_chunk(now))
             if is_over:
@@ -162,11 +162,11 @@ class XdfWriter:
         if last:
             self.disk.finish()
 
-    def _open(self, input: InputStream) -> _Stream:
-        return self._add_stream(input, as_irregular(input.description.xml), input)
+    def _open(self, source: InputStream) -> _Stream:
+        return self._add_stream(source, as_irregular(source.description.xml), source)
 
-    def _add_stream(self, key: object, xml: str, input: InputStream | None = None) -> _Stream:
-        stream = self._streams[key] = _Stream(self._next_id, input)
+    def _add_stream(self, key: object, xml: str, source: InputStream | None = None) -> _Stream:
+        stream = self._streams[key] = _Stream(self._next_id, source)
         self._next_id += 1
         self._headers.append(xdf_write.stream_header(stream.id, xml))
         return stream

@@ -144,7 +144,7 @@ async def test_c_takes_the_calibration_offset_away(recording):
 
 
 async def test_c_says_when_there_is_no_calibration(recording):
-    async with reviewing(dataclasses.replace(recording, switched_clips=None)) as (_, press, _):
+    async with reviewing(dataclasses.replace(recording, has_calibration=False)) as (_, press, _):
         assert "no offset to switch" in await press("c")
         assert "no offset to switch" not in await press("right")
 
@@ -174,7 +174,7 @@ async def test_a_decision_that_cannot_be_saved_is_not_shown_as_made(recording):
 
 
 async def test_a_trial_with_no_samples_can_still_be_decided(recording):
-    clips = [dataclasses.replace(clip, rays=clip.rays[:0]) for clip in recording.clips]
+    clips = [dataclasses.replace(clip, ray_places=(0, 0)) for clip in recording.clips]
     async with reviewing(dataclasses.replace(recording, clips=clips)) as (_, press, _):
         assert "no gaze samples" in await press("right", "v", "space", "x")
         assert len(saved(recording)) == 1
