@@ -53,7 +53,7 @@ class App:
         self._has_frames = False  # that are yet to be handled
         self._cut_at = math.inf
         self._backlog: Backlog | None = None
-        self._was_refused, self._openings = False, 0
+        self._is_receiving, self._was_refused, self._openings = True, False, 0
         self._peer, self._arrived = "", 0.0
 
     @property
@@ -90,6 +90,8 @@ class App:
         self._outbox.attach(connection, hello.events, hello.heard if resumed else None)
 
     def receive(self, connection: Connection, data: bytes, is_text: bool) -> None:
+        if not self._is_receiving:
+            return
         if not (is_text or data.startswith(b"{")):
             self._hold_mesh(data)
             return
@@ -123,14 +125,14 @@ class App:
             self._was_refused = True  # to send the same again would only repeat the refusal
             self._give_up_streams()
 
-    def hang_up(self, code: int) -> None:
-        """The engine stops. The app is told what it need not send to the next."""
-        if connection := self.connection:
-            self._take_backlog_quietly()
-            if self.hello.keep_s:
-                connection.send(encode(Ack(self._received)))
-            connection.close(code, f"received {self._received}")
-            connection.abort()
+    def stop_receiving(self) -> bool:
+        """Tell an app that keeps frames which the next engine needs. Says if there was one."""
+        self._take_backlog_quietly()
+        self._is_receiving = False
+        if not (self.connection and self.hello.keep_s):
+            return False
+        self.connection.send(encode(Ack(self._received)))
+        return True
 
     def tick(self) -> None:
         if self._backlog and self._now() > self._backlog.wait_until:

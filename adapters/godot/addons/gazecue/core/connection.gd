@@ -10,7 +10,6 @@ const KEEP_S := 30.0
 const MAX_KEPT_BYTES := 64_000_000
 const MAX_QUEUED_BYTES := 256_000
 const REFUSED := 1008
-const STOPPED := 1012
 const FINAL_REFUSALS := {
 	"origin": "this page is from a site that the engine does not allow",
 	"token": "the token is missing or wrong",
@@ -82,8 +81,6 @@ func step(now: float, finishing: bool) -> Array[Dictionary]:
 	if state == WebSocketPeer.STATE_CLOSED and _socket.get_close_code() == REFUSED and not _was_refused:
 		said.append(_refusal(_socket.get_close_reason()))
 		_hear(said[-1])
-	if state == WebSocketPeer.STATE_CLOSED and _socket.get_close_code() == STOPPED:
-		_hear({"type": "ack", "received": _socket.get_close_reason().to_int()})
 	# Frames that were dropped unsent leave a hole, after which the engine must start afresh.
 	if state == WebSocketPeer.STATE_CLOSED or now - _heard_at > SILENCE_S or (is_flowing and _next_to_send < _first):
 		_socket.close(-1) # not a close frame, which would say that the app has finished
