@@ -20,6 +20,7 @@ from gazecue.engine.text import printable
 MAX_WAITING = 64  # connections that have not said hello
 REFUSAL_SHOWN_S = 10.0
 _SERVICE_RESTART = 1012
+_LAST_ACK_S = 0.1  # some clients discard a message that comes together with the close
 
 
 class WebSocketTransport:
@@ -65,11 +66,13 @@ class WebSocketTransport:
                 self._tick()
         finally:
             server.close()
-            for app in self._apps.values():
-                app.hang_up(_SERVICE_RESTART)
-            for connection in self._waiting.copy():
-                connection.close(_SERVICE_RESTART)
-                connection.abort()
+            try:
+                if sum(app.stop_receiving() for app in self._apps.values()):
+                    await asyncio.sleep(_LAST_ACK_S)
+            finally:
+                for connection in self._connections():
+                    connection.close(_SERVICE_RESTART)
+                    connection.abort()
 
     def faults(self) -> list[Fault]:
         if not self._socket:
