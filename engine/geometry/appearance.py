@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazecue.engine.fields import Quaternion, Vector
+from gazecue.engine.geometry.directions import Index, patch_at
 from gazecue.engine.geometry.meshes import EVEN_POINTS, SAMPLES
 from gazecue.engine.geometry.shapes import (
     MESH,
@@ -18,8 +19,10 @@ from gazecue.engine.geometry.shapes import (
     sample_point,
     subtended_deg,
 )
+from gazecue.engine.geometry.shares import ASKED, ask_shares, follow_changes
 from gazecue.engine.geometry.table import Slots
 from gazecue.engine.geometry.vectors import (
+    FORWARD,
     add,
     angle_deg,
     dot,
@@ -38,6 +41,7 @@ from gazecue.engine.geometry.visibility import gather_in_front, sees_along
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.samples import Floats, Row, Rows
 
+CURRENT = -2
 _WIDE = 0.5  # the sine of the angular radius from which an object's centre says little of it
 _EXACT_DEG = 5.0  # within this of gaze a mesh's edge is its own, and beyond it its box's
 
@@ -68,22 +72,32 @@ EDGE, IN_VIEW, IN_FIELD, SHOWN = map(
 @kernel
 def measure_appearances(
     table: Rows,
-    slots: Slots,
+    index: Index,
+    shares: Floats,
+    since: int,
     wanted: Slots,
     viewpoint: Floats,
-    shares: Floats,
+    samples: int,
     with_outlines: bool,
     appearances: Floats,
 ) -> None:
-    """Fill a row for each wanted slot, given origin, direction, head rotation and field of view.
+    """Fill a row for each wanted slot, unless `appearances` is empty and only shares are wanted.
 
+    `viewpoint` holds the origin, direction, head rotation and field of view, and then the eye that
+    `shares` are from. They were right after `since` changes; the index is too if that is `CURRENT`.
     The edge is left NaN, and so may the width and height be unless `with_outlines`.
     """
-    origin, direction = vector(viewpoint), vector(viewpoint[3:])
+    origin, direction, eye = vector(viewpoint), vector(viewpoint[3:]), vector(viewpoint[12:])
     head, field_deg = quaternion(viewpoint[6:]), (viewpoint[10], viewpoint[11])
-    room, up = np.empty(len(slots), np.intp), rotate(head, (0.0, 1.0, 0.0))
+    up = rotate(head, (0.0, 1.0, 0.0))
+    if since != CURRENT:
+        follow_changes(table, index, shares, eye, since)
+    cosine = math.cos(math.radians(min(180.0, math.hypot(field_deg[0], field_deg[1]) / 2)))
+    ask_shares(table, index, shares, wanted, eye, rotate(head, FORWARD), cosine, samples)
+    if not len(appearances):
+        return
     for slot in wanted:
-        shape, shown = table[slot].shape, shares[slot]
+        shape, shown = table[slot].shape, shares[slot, ASKED]
         offset = subtract(vector(shape.position), origin)
         yaw, pitch = yaw_pitch_deg(rotate(inverse(head), offset))
         beyond = (2 * abs(yaw) - field_deg[0], 2 * abs(pitch) - field_deg[1])
@@ -96,8 +110,7 @@ def measure_appearances(
             size = subtended_deg(max(half[0], half[1], half[2]), length(offset))
             width, height, in_field = math.nan, math.nan, outside <= 0
         if shape.enclosing_radius > _WIDE * length(offset) and shape.kind != NO_SHAPE:
-            in_front = room[: gather_in_front(table, slots, origin, slot, room)]
-            met, seen, middle = _sample_field(table, in_front, slot, origin, head, field_deg)
+            met, seen, middle = _sample_field(table, index, slot, origin, head, field_deg)
             in_field, shown = met > 0, seen / met if met else shown
             if seen and not _is_in_field(rotate(inverse(head), offset), field_deg):
                 offset = scaled(unit(middle), length(offset))  # the part that shows stands for it
@@ -137,7 +150,7 @@ def _is_in_field(in_head: Vector, field_deg: tuple[float, float]) -> bool:
 @step
 def _sample_field(
     table: Rows,
-    in_front: Slots,
+    index: Index,
     slot: int,
     origin: Vector,
     head: Quaternion,
@@ -148,6 +161,7 @@ def _sample_field(
     Half are spread over the field, and half aimed at the object, in case it is thin.
     """
     met, seen, middle = 0, 0, (0.0, 0.0, 0.0)
+    in_front = gather_in_front(table, index, patch_at(index[0], slot), slot)
     for number in range(SAMPLES):
         spread = EVEN_POINTS[number // 2]
         across, up = (spread[0] - 0.5) * field_deg[0], (spread[1] - 0.5) * field_deg[1]
@@ -156,7 +170,7 @@ def _sample_field(
             direction = unit(subtract(sample_point(table[slot].shape, number // 2), origin))
             if not _is_in_field(rotate(inverse(head), direction), field_deg):
                 continue
-        outcome = sees_along(table, in_front, origin, direction, slot)
+        outcome = sees_along(table, index, in_front, origin, direction, slot)
         met += outcome >= 0
         if outcome > 0:
             seen, middle = seen + 1, add(middle, direction)

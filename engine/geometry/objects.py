@@ -1,7 +1,9 @@
 """The objects that an app has declared, and how they hang together, as a table for kernels."""
 
 import math
+import struct
 from collections.abc import Sequence
+from itertools import starmap
 from operator import attrgetter
 
 import numpy as np
@@ -21,6 +23,7 @@ SceneMessage = SceneObject | Mesh | Rig | Remove
 WAIT_S = 0.5  # for an object's mesh or parent, before that is reported
 _KEPT_VACANT = 32
 _NO_MOVES = np.empty(0, MOVE)
+_pack_move = struct.Struct(f"{MOVE.itemsize // 8}d").pack
 _NO_SLOTS = np.empty(0, np.intp)
 _ROOTS = {None: NO_OBJECT, RIG: rows.ON_RIG, HEAD: rows.ON_HEAD}
 _standing = attrgetter(
@@ -50,7 +53,7 @@ class Objects:
         self._children: dict[str, dict[str, None]] = {}  # by the id of a parent that may not exist
         self._waiting: dict[str, tuple[float, str]] = {}  # when to report it, and what it lacks
         self._vacated: dict[int, None] = {}
-        self._track_count = 0
+        self._tracked: set[int] = set()  # the slots that have a track
         self._lists: dict[str, Slots] = {}
         self._is_placed = True
 
@@ -103,11 +106,10 @@ class Objects:
         """Moves of objects and of the rig, for a kernel to apply when each falls due."""
         if not updates:
             return _NO_MOVES
-        moves = np.array([self._move(*each) for each in updates], float).view(MOVE)[:, 0]
-        slots = moves["slot"].astype(np.intp)
-        slots = slots[slots >= 0]
-        for slot in dict.fromkeys(slots[self._table["track"][slots] < 0].tolist()):
-            self._give_track(slot)
+        moves = np.frombuffer(bytearray().join(starmap(self._move, updates)), MOVE)
+        for id in {each.id: None for _, each in updates if type(each) is SceneObject}:
+            if (slot := self.slots[id]) not in self._tracked:
+                self._give_track(slot)
         return moves
 
     def take_overdue(self, time: float) -> list[str]:
@@ -133,7 +135,7 @@ class Objects:
     def present_slots(self) -> Slots:
         """The objects' slots, sorted by id so that nothing depends on the order of arrival."""
         if "present" not in self._lists:
-            slots = np.array([self.slots[id] for id in sorted(self.declared)], np.intp)
+            slots = np.fromiter(map(self.slots.__getitem__, sorted(self.declared)), np.intp)
             self._lists["present"] = slots[self._table["present"][slots]]
         return self._lists["present"]
 
@@ -166,10 +168,12 @@ class Objects:
     def _update(self, moves: Rows, slots: Slots) -> None:
         rows.update(self.frames, self._table, self.tracks, moves, slots)
 
-    def _move(self, due: float, message: SceneObject | Rig) -> tuple[float, ...]:
+    def _move(self, due: float, message: SceneObject | Rig) -> bytes:
+        """A row of `MOVE`."""
         if isinstance(message, Rig):
-            return due, rows.ON_RIG, *message.position, *message.rotation, 0, 0, 0
-        return due, self.slots[message.id], *message.position, *message.rotation, *_size(message)
+            return _pack_move(due, rows.ON_RIG, *message.position, *message.rotation, 0, 0, 0)
+        slot = self.slots[message.id]
+        return _pack_move(due, slot, *message.position, *message.rotation, *_size(message))
 
     def _declare(self, message: SceneObject, time: float) -> None:
         id, old = message.id, self.declared.get(message.id)
@@ -220,20 +224,28 @@ class Objects:
         if surface:
             shape["mesh_half_size"], shape["addresses"] = surface.half_size, surface.addresses
         row["competes"], row["hides"] = message.competes, message.hides and not shape["is_region"]
-        self._update(np.array(self._move(time, message), float).view(MOVE), _NO_SLOTS)
+        self._update(np.frombuffer(bytearray(self._move(time, message)), MOVE), _NO_SLOTS)
         self._link(message.id, time)
 
     def _link(self, id: str, time: float) -> None:
         """Work out what an object, and each below it, takes from those above."""
         self._lists, self._is_placed = {}, False
-        self.frames["changes"] += 1
+        changes = self.frames["changes"]
+        changes[0] += 1
         waiting = [id]
         for each in waiting:
             row = self._table[self.slots[each]]
             was_present = bool(row["present"])
+            self._mark_changed(self.slots[each], changes[0])
             self._link_one(each, row, time)
             if was_present or row["present"] or row["depth"] > MAX_PARENTS:
                 waiting += self._children.get(each, ()) if each not in _ROOTS else ()
+
+    def _mark_changed(self, slot: int, changes: int) -> None:
+        """Its wholes change too, since they may lose it."""
+        changed_at, wholes = self._table["changed_at"], self._table["whole"]
+        while slot != NO_OBJECT and changed_at[slot] != changes:
+            changed_at[slot], slot = changes, wholes[slot]
 
     def _link_one(self, id: str, row: np.void, time: float) -> None:
         was_visible, message = bool(row["visible"]), self.declared.get(id)
@@ -266,11 +278,11 @@ class Objects:
             self.report_at = min(self.report_at, time + WAIT_S)
 
     def _give_track(self, slot: int) -> None:
-        if self._track_count == len(self.tracks):
-            more = np.zeros(max(4, self._track_count // 2), TRACK)
+        if len(self._tracked) == len(self.tracks):
+            more = np.zeros(max(4, len(self._tracked) // 2), TRACK)
             self.tracks = np.concatenate([self.tracks, more], dtype=TRACK)
-        self._table["track"][slot] = self._track_count
-        self._track_count += 1
+        self._table["track"][slot] = len(self._tracked)
+        self._tracked.add(slot)
         self._lists.pop("moving", None)
         self._table["may_move"][self._with_descendants(self.ids[slot])] = True
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from gazecue.engine.fields import IDENTITY, Quaternion, Vector
 from gazecue.engine.geometry.appearance import (
     APPEARANCE_FIELDS,
+    CURRENT,
     EDGE,
     IN_VIEW,
     SHOWN,
@@ -21,14 +22,16 @@ from gazecue.engine.geometry.candidates import Candidate
 from gazecue.engine.geometry.meshes import SAMPLES
 from gazecue.engine.geometry.objects import Objects, SceneMessage
 from gazecue.engine.geometry.shapes import SPHERE
-from gazecue.engine.geometry.table import OBJECT, ON_HEAD, VIEWPOINT_M, VIEWPOINTS, Slots
-from gazecue.engine.geometry.vectors import add, rotate, scaled
-from gazecue.engine.geometry.visibility import cast_rays, measure_shares, split_by_field
+from gazecue.engine.geometry.shares import ASKED, KeptShares
+from gazecue.engine.geometry.table import OBJECT, ON_HEAD, VIEWPOINT_M, Slots
+from gazecue.engine.geometry.vectors import FORWARD, add, rotate, scaled
+from gazecue.engine.geometry.visibility import cast_rays
 from gazecue.engine.messages import SMALLEST, SceneObject
 from gazecue.engine.samples import Floats
 from gazecue.engine.unpacking import Unpacker
 
-_SAMPLES_AHEAD, _SAMPLES_ASIDE = 32, 4  # for an object that may be in the field, and any other
+_SAMPLES_AHEAD = 32  # for an object that may be in the field
+_NO_ROWS = np.zeros((0, APPEARANCE_FIELDS))
 _BOUND_FIELDS = (
     *("present", "visible", "competes", "hides", "shape.kind", "shape.position"),
     *("shape.rotation", "shape.half_size", "shape.enclosing_radius"),
@@ -56,10 +59,11 @@ class Scene(Objects):
     [True, False]
     """
 
+    not_rewound = ("_kept",)
+
     def __init__(self) -> None:
         super().__init__()
-        self._shares: dict[Vector, list[Floats]] = {}  # by viewpoint: ahead, and aside
-        self._shares_changes = 0
+        self._kept, self._kept_uses = KeptShares(), 0
 
     @classmethod
     def of(cls, messages: Iterable[SceneMessage]) -> "Scene":
@@ -130,14 +134,13 @@ class Scene(Objects):
         """How much of an object nothing hides, sampled finely; or would, if it were moved."""
         table, slot = self.table, self.slots[id]
         moved = self._with_descendants(id) if any(moved_by) else []
-        positions, shares = table["shape"]["position"], np.full(len(table), math.nan)
+        positions = table["shape"]["position"]
         own = positions[moved]
         positions[moved] += moved_by
-        origin = add(origin, (0.0, 0.0, 0.0))  # as floats
-        wanted = np.array([slot], np.intp)
-        measure_shares(table, self.solid_slots(), wanted, origin, SAMPLES, shares)
+        viewpoint = (*origin, *FORWARD, *IDENTITY, 360, 360, *origin)
+        shares = self._measure(np.array([slot], np.intp), viewpoint, SAMPLES, False, _NO_ROWS)
         positions[moved] = own
-        return float(shares[slot])
+        return float(shares[slot, ASKED])
 
     def share_uncovered(self, id: str, origin: Vector, moved_by: Vector) -> float:
         """As `share_shown`, but a sphere or box also covers what has sunk into it."""
@@ -170,12 +173,12 @@ class Scene(Objects):
         Only the rows of `slots` are filled; by default, those of the objects that compete.
         Edge, width and height cost the most, and may be NaN unless `with_outlines`.
         """
-        table, solid = self.table, self.solid_slots()
         slots = self.competing_slots() if slots is None else slots
-        shares = self._shares_shown(slots, origin, head_rotation, field_of_view_deg)
-        appearances = np.zeros((len(table), APPEARANCE_FIELDS))
-        viewpoint = np.array((*origin, *direction, *head_rotation, *field_of_view_deg), float)
-        measure_appearances(table, solid, slots, viewpoint, shares, with_outlines, appearances)
+        appearances = np.zeros((len(self.table), APPEARANCE_FIELDS))
+        eye = self.frames["viewpoint"].tolist()[0]
+        eye = eye if math.dist(eye, origin) <= VIEWPOINT_M else origin
+        viewpoint = (*origin, *direction, *head_rotation, *field_of_view_deg, *eye)
+        self._measure(slots, viewpoint, _SAMPLES_AHEAD, with_outlines, appearances)
         if with_outlines:
             appearances[slots, EDGE] = self.edges_deg(origin, direction, slots)
         return appearances
@@ -185,32 +188,27 @@ class Scene(Objects):
         zero = (0.0, 0.0, 0.0)  # adding it makes floats
         return measure_edges(self.table, slots, add(origin, zero), add(direction, zero))
 
-    def _shares_shown(
+    def _measure(
         self,
         slots: Slots,
-        origin: Vector,
-        head_rotation: Quaternion,
-        field_deg: tuple[float, float],
+        viewpoint: tuple[float, ...],
+        samples: int,
+        with_outlines: bool,
+        appearances: Floats,
     ) -> Floats:
-        """By slot, from the viewpoint near `origin`. They are kept until the scene changes."""
-        table, solid, frame = self.table, self.solid_slots(), self.frames[0]
-        eye = tuple(frame["viewpoint"].tolist())
-        eye = eye if math.dist(eye, origin) <= VIEWPOINT_M else add(origin, (0.0, 0.0, 0.0))
-        if self._shares_changes != frame["changes"] or len(self._shares) > 2 * VIEWPOINTS:
-            self._shares, self._shares_changes = {}, int(frame["changes"])
-        if eye not in self._shares:
-            self._shares[eye] = [np.full(len(table), math.nan) for _ in range(2)]
-        cosine = math.cos(math.radians(min(180.0, math.hypot(*field_deg) / 2)))
-        parted = np.empty_like(slots)
-        kept = self._shares[eye]
-        count = split_by_field(table, slots, eye, np.array(head_rotation, float), cosine, parted)
-        measure_shares(table, solid, parted[:count], eye, _SAMPLES_AHEAD, kept[0])
-        if count == len(slots):
-            return kept[0]
-        aside, shares = parted[count:], kept[0].copy()
-        measure_shares(table, solid, aside, eye, _SAMPLES_ASIDE, kept[1])
-        shares[aside] = kept[1][aside]
-        return shares
+        """Run `measure_appearances`. Gives the shares, which are kept if sampled as usual."""
+        table, kept, changes = self.table, self._kept, self.frames["changes"].item()
+        if kept.uses != self._kept_uses:  # the scene was put back to a checkpoint
+            kept = self._kept = KeptShares()
+        self._kept_uses = kept.uses = kept.uses + 1
+        shares = kept.at(viewpoint[-3:], len(table), samples == _SAMPLES_AHEAD)
+        since = CURRENT if shares is kept.indexed and shares.changes == changes else shares.changes
+        shares.changes, kept.indexed = changes, shares
+        index, view = (shares.patches, kept.sets, kept.room), np.array(viewpoint, float)
+        measure_appearances(
+            table, index, shares.values, since, slots, view, samples, with_outlines, appearances
+        )
+        return shares.values
 
     def candidates(
         self,

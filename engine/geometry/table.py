@@ -55,6 +55,7 @@ OBJECT = np.dtype(
         ("track", "i4"),  # its row among the tracks, or -1 if it has never moved
         ("shown_at", "f8"),
         ("moved_at", "f8"),
+        ("changed_at", "i8"),  # the frame's `changes` when it last changed
         ("shape", SHAPE),
         # Its own frame: as last sent, and in the world.
         ("sent_position", "f8", (3,)),
@@ -98,6 +99,7 @@ FRAME = np.dtype(
         ("viewpoint_count", "i8"),
         ("viewpoint", "f8", (3,)),
         ("changes", "i8"),  # one more whenever a shape changes
+        ("fitted_at", "i8"),  # `changes` when wholes were last fitted round their parts
         ("has_wholes", "?"),
         ("rig", TRACK),
     ],
@@ -154,7 +156,7 @@ def place(frame: Row, table: Rows, tracks: Rows, slots: Slots, since_s: float) -
     `since_s` is the time since the last ray. If it is 0 there is no new ray: the scene is wanted as
     it stands now, so jumps that came after the moment are taken as made.
     """
-    rig, changes = (_NOTHING, IDENTITY, 0), frame.changes
+    rig = _NOTHING, IDENTITY, 0
     if frame.rig.count:
         rig = pose_on_track(frame.rig, frame.moment, since_s < 0)  # its viewer has not jumped yet
     put(frame.rig_position, rig[0])
@@ -190,8 +192,8 @@ def place(frame: Row, table: Rows, tracks: Rows, slots: Slots, since_s: float) -
             if is_free and frame.moment > row.moved_at + _AT_REST_S:
                 row.is_resting = True
                 put(row.velocity, _NOTHING)
-    if frame.has_wholes and frame.changes != changes:
-        _fit_wholes(table)
+    if frame.has_wholes and frame.changes != frame.fitted_at:
+        _fit_wholes(frame, table)
 
 
 @step
@@ -199,6 +201,7 @@ def _put_at(frame: Row, row: Row, position: Vector, rotation: Quaternion) -> Non
     shape = row.shape
     if position != vector(row.position) or rotation != quaternion(shape.rotation):
         frame.changes += 1
+        row.changed_at = frame.changes
         put(row.position, position)
         put_quaternion(shape.rotation, rotation)
         centre = times(vector(shape.mesh_centre), vector(shape.scale))
@@ -219,17 +222,22 @@ def _follow_velocity(row: Row, jumps: int, since_s: float) -> None:
 
 
 @step
-def _fit_wholes(table: Rows) -> None:
+def _fit_wholes(frame: Row, table: Rows) -> None:
     """Give each whole that has no shape the box, in its own axes, round all that it includes."""
-    for row in table:
-        if row.shape.kind == NO_SHAPE:
-            put(row.shape.position, vector(row.position))
-            put(row.shape.half_size, _NOTHING)
-            row.shape.enclosing_radius = 0.0
+    since, frame.fitted_at = frame.fitted_at, frame.changes
+    for slot in range(len(table)):
+        above = slot if table[slot].changed_at > since else NO_OBJECT
+        while above != NO_OBJECT:
+            row = table[above]
+            if row.shape.kind == NO_SHAPE:
+                put(row.shape.position, vector(row.position))
+                put(row.shape.half_size, _NOTHING)
+                row.shape.enclosing_radius, row.changed_at = 0.0, frame.changes
+            above = row.whole if row.present else NO_OBJECT
     for row in table:
         above = row.whole if row.present and row.shape.kind != NO_SHAPE else NO_OBJECT
         while above != NO_OBJECT:
-            if table[above].shape.kind == NO_SHAPE:
+            if table[above].shape.kind == NO_SHAPE and table[above].changed_at > since:
                 _enclose(table[above].shape, row.shape)
             above = table[above].whole
 

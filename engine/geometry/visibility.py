@@ -3,12 +3,9 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from gazecue.engine.fields import Vector
+from gazecue.engine.geometry.directions import Index, Patch, find_overlapping, patch_at
 from gazecue.engine.geometry.shapes import (
-    NO_SHAPE,
-    TOUCHING_M,
     is_exact,
     may_be_within,
     may_have_empty_rim,
@@ -16,22 +13,13 @@ from gazecue.engine.geometry.shapes import (
     sample_point,
     span,
 )
-from gazecue.engine.geometry.table import NO_OBJECT, Slots, counts_for
-from gazecue.engine.geometry.vectors import (
-    FORWARD,
-    dot,
-    length,
-    quaternion,
-    rotate,
-    scaled,
-    subtract,
-    unit,
-    vector,
-)
+from gazecue.engine.geometry.table import NO_OBJECT, Slots
+from gazecue.engine.geometry.vectors import length, scaled, subtract, unit, vector
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.samples import Floats, Row, Rows
 
 _ALL_SEEN = 12  # if so many samples in a row show, the rest are taken to
+_MANY = 48  # with more than this in front of an object, each ray asks the index itself
 
 
 @step
@@ -67,88 +55,46 @@ def is_seen(table: Rows, slots: Slots, origin: Vector, offset: Vector, sought: i
 
 
 @step
-def gather_in_front(table: Rows, slots: Slots, origin: Vector, slot: int, found: Slots) -> int:
-    """Write into `found` those of `slots` that may hide some of an object, and count them."""
-    shape, count = table[slot].shape, 0
-    offset = subtract(vector(shape.position), origin)
-    distance, radius = length(offset), shape.enclosing_radius
-    direction = scaled(offset, 1 / distance)
-    slope = radius / math.sqrt(distance * distance - radius * radius) if distance > radius else -1.0
-    for other in slots:
-        row = table[other]
-        if slope >= 0 and not (
-            may_be_within(row.shape, origin, direction, slope)
-            and dot(subtract(vector(row.shape.position), origin), direction)
-            < distance + radius + row.shape.enclosing_radius
-        ):
-            continue
+def gather_in_front(table: Rows, index: Index, patch: Patch, slot: int) -> int:
+    """Put into the index's room those that may hide an object within a patch, and count them."""
+    found, owner, count = index[2], table[slot].owner, 0
+    for number in range(find_overlapping(index, patch, True)):
+        other = found[number]
         # The parts of one thing do not hide it.
-        if other != slot and (row.owner == NO_OBJECT or row.owner != table[slot].owner):
+        if other != slot and (owner == NO_OBJECT or table[other].owner != owner):
             found[count] = other
             count += 1
     return count
 
 
 @step
-def sees_along(table: Rows, in_front: Slots, origin: Vector, direction: Vector, slot: int) -> int:
-    """1 if a ray shows the object, 0 if the object is hidden there, and -1 if the ray misses it."""
+def sees_along(
+    table: Rows, index: Index, in_front: int, origin: Vector, direction: Vector, slot: int
+) -> int:
+    """1 if a ray shows the object, 0 if the object is hidden there, and -1 if the ray misses it.
+
+    `in_front` is what `gather_in_front` gave for the object.
+    """
     distance = span(table[slot].shape, origin, direction, math.inf)[0]
     if distance == math.inf:
         return -1
-    return int(is_seen(table, in_front, origin, scaled(direction, distance), slot))
+    if in_front > _MANY:
+        x, y, z = direction
+        in_front = gather_in_front(table, index, (x, y, z, 0.0, 0.0, distance), slot)
+    return int(is_seen(table, index[2][:in_front], origin, scaled(direction, distance), slot))
 
 
 @step
-def share_shown(
-    table: Rows, slots: Slots, origin: Vector, slot: int, samples: int, room: Slots
-) -> float:
+def share_shown(table: Rows, index: Index, origin: Vector, slot: int, samples: int) -> float:
     """The share of an object's shape that nothing hides, whichever way the head is turned."""
-    in_front, met, seen = room[: gather_in_front(table, slots, origin, slot, room)], 0, 0
+    in_front, met, seen = gather_in_front(table, index, patch_at(index[0], slot), slot), 0, 0
     for number in range(samples):
         direction = unit(subtract(sample_point(table[slot].shape, number), origin))
-        outcome = sees_along(table, in_front, origin, direction, slot)
+        outcome = sees_along(table, index, in_front, origin, direction, slot)
         met, seen = met + (outcome >= 0), seen + (outcome > 0)
-        if seen == met and seen >= (_ALL_SEEN if len(in_front) else 1):
+        if seen == met and seen >= (_ALL_SEEN if in_front else 1):
             break
     return seen / max(met, 1)
-
-
-@kernel
-def measure_shares(
-    table: Rows, slots: Slots, wanted: Slots, origin: Vector, samples: int, shares: Floats
-) -> None:
-    """Fill in those of the wanted shares that are NaN. A whole's is that of its parts, by size."""
-    room = np.empty(len(slots), np.intp)
-    for slot in wanted:
-        if not math.isnan(shares[slot]):
-            continue
-        seen = total = 0.0
-        is_whole = table[slot].shape.kind == NO_SHAPE
-        for part in range(0 if is_whole else slot, len(table) if is_whole else slot + 1):
-            row = table[part]
-            if row.present and row.shape.kind != NO_SHAPE and counts_for(table, part, slot):
-                weight = row.shape.enclosing_radius**2 + TOUCHING_M**2
-                seen += weight * share_shown(table, slots, origin, part, samples, room)
-                total += weight
-        shares[slot] = seen / total if total else 0.0
-
-
-@kernel
-def split_by_field(
-    table: Rows, slots: Slots, origin: Vector, head: Floats, cosine: float, parted: Slots
-) -> int:
-    """Put first in `parted` the objects that may lie in a cone ahead of the head. Counts them."""
-    forward, ahead, aside = rotate(quaternion(head), FORWARD), 0, len(slots)
-    for slot in slots:
-        shape = table[slot].shape
-        offset = subtract(vector(shape.position), origin)
-        if dot(offset, forward) + 2 * shape.enclosing_radius >= cosine * length(offset):
-            parted[ahead] = slot
-            ahead += 1
-        else:
-            aside -= 1
-            parted[aside] = slot
-    return ahead
 
 
 @kernel

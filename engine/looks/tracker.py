@@ -143,7 +143,7 @@ class LookTracker:
     def start_trial(self, onset: float, ids: list[str], tracked: bool) -> str | None:
         """Start measuring these objects. Gives the one that gaze already lies on, if any."""
         table = self._scene.table
-        table[["first_look", "dwell_s", "looks", "visits"]] = 0
+        table["first_look"] = table["dwell_s"] = table["looks"] = table["visits"] = 0
         table["counted_visit"] = math.nan
         table["in_trial"][[self._scene.slots[id] for id in ids]] = True
         self.paper["angle_deg"] = math.inf

@@ -70,8 +70,11 @@ def fill_terms(
     turn: Turn,
     in_saccade: bool,
     time: float,
+    table: Rows,
+    slots: Numbers,
+    trails: Rows,
 ) -> None:
-    """Fill a row of zeros for each row of `seen`, which holds appearances.
+    """Fill a row of zeros for each of `slots`, whose appearances are the rows of `seen`.
 
     `rows` is all NONE, with a place for each object's number, and is left so.
     """
@@ -96,10 +99,11 @@ def fill_terms(
         add_history_terms(terms, rows, visits, moves, latest, time)
     for row in range(len(terms)):
         rows[numbers[row]] = NONE
+    _fill_change_terms(terms, table, slots, trails, time)
 
 
-@kernel
-def fill_change_terms(
+@step
+def _fill_change_terms(
     terms: Floats, table: Rows, slots: Numbers, trails: Rows, time: float
 ) -> None:
     """Fill in how each slot's object is moving across the view, and how lately it appeared."""

@@ -15,7 +15,7 @@ from gazecue.engine.model.classifier import Lineup
 from gazecue.engine.model.feature_table import FeatureTable
 from gazecue.engine.model.features import AT_REST, SIGHT_TERMS, TERMS, Context, Turn
 from gazecue.engine.model.history import NONE
-from gazecue.engine.model.scene_terms import fill_change_terms, fill_terms, look_back
+from gazecue.engine.model.scene_terms import fill_terms, look_back
 from gazecue.engine.model.subject import SubjectModel
 from gazecue.engine.samples import Floats
 from gazecue.engine.state import SubjectState
@@ -84,8 +84,10 @@ class Sights:
                 turn,
                 in_saccade,
                 time,
+                state.scene.table,
+                self._slots,
+                state.looks.trail,
             )
-            fill_change_terms(terms, state.scene.table, self._slots, state.looks.trail, time)
         return Sight(time, self._ids, seen, terms, turn, in_saccade, origin, direction)
 
     def scores(self, sight: Sight) -> Floats | None:
