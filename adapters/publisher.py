@@ -69,10 +69,15 @@ class Publisher(Sink):
         self.handle = self._socket.handle
         self._prefixes: set[bytes] = set()
         self._prefix_tuple: tuple[bytes, ...] = ()
+        self._wanted: dict[tuple[str, str], bool] = {}
         self.subscriptions = 0  # how often they have changed
 
     def wants(self, kind: str, subject: str) -> bool:
-        return bool(self._prefixes) and wire.topic(kind, subject).startswith(self._prefix_tuple)
+        wanted = self._wanted  # another thread may put a new one in its place
+        if (is_wanted := wanted.get((kind, subject))) is None:
+            is_wanted = wire.topic(kind, subject).startswith(self._prefix_tuple)
+            wanted[kind, subject] = is_wanted
+        return is_wanted
 
     def send_hint(self, hint: Foveation) -> None:
         self._socket.send(wire.topic("foveation", hint.subject) + wire.encode(hint))
@@ -95,4 +100,5 @@ class Publisher(Sink):
             else:
                 self._prefixes.discard(request[1:])
             self._prefix_tuple = tuple(self._prefixes)
+            self._wanted = {}
             self.subscriptions += 1

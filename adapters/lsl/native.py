@@ -60,8 +60,8 @@ def pull_gaze(
     """Wait for gaze as `pull_waiting` takes it, and send its hints, up to the first after `until`.
 
     Samples wait for one more until `at_latest`. Gives the number of samples, the number of hints
-    sent, and the last hint. It stops at a sample whose hint Python must send, or must make because
-    that needs the head.
+    sent, and the last hint. It stops sooner at a saccade's onset, and at a sample whose hint Python
+    must send, or must make because that needs the head.
     """
     state, count, hint = hint_state[0], 0, (False, NOWHERE, 0.0, 0.0, False)
     arrived = _local_clock()
@@ -85,6 +85,8 @@ def pull_gaze(
         numbers = hint_numbers(state, seq + count, time, hint)
         send_frame(socket, frame, fill_frame(frame, with_gaps, numbers))
         count += 1
+        if state.is_onset:
+            break
     return count, count, hint
 
 

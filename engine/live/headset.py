@@ -259,7 +259,7 @@ class LiveHeadset:
             self._sequencer.insert(HeadsetUpdate(headset))
 
     def _note_gaze(self, newest: Sample, hinted_at: float) -> None:
-        self.turns.ask(hinted_at)
+        self.turns.ask(hinted_at, self.hint_path.is_at_onset())
         self._health.hint_delays_s.append(hinted_at - newest.stamp - newest.offset_s)
 
     def _give_head(self, gaze: InputStream, sample: Sample) -> None:

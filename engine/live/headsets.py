@@ -20,9 +20,9 @@ TIMER_S = 0.05
 BETWEEN_REPORTS_S = 0.002  # for the turns that have come meanwhile
 # How many headsets get a turn for each sample. Fewer do where Python has to send their hints too.
 MOST_PROMPT_HEADSETS, MOST_PROMPT_BESIDE_HINTS = 16, 4
-GATHER_S = 0.08
-# A loop that has worked this share of the last `LOAD_S` counts as busy for `BUSY_S`.
-BUSY_SHARE, LOAD_S, BUSY_S = 0.7, 0.5, 20.0
+GATHER_S, MOST_GATHER_S = 0.003, 0.1  # for each headset, and in all
+# An engine that has used this share of a core in the last `LOAD_S` counts as busy for `BUSY_S`.
+BUSY_SHARE, LOAD_S, BUSY_S = 0.85, 0.5, 20.0
 
 
 class Transport(Protocol):
@@ -125,10 +125,12 @@ class LiveHeadsets(dict[str, LiveHeadset]):
         most = MOST_PROMPT_HEADSETS if is_hinting_alone else MOST_PROMPT_BESIDE_HINTS
         busy_until = -math.inf
         while True:
-            now, worked_s = time.perf_counter(), time.thread_time()
+            now, worked_s = time.perf_counter(), time.process_time()
             await asyncio.sleep(LOAD_S)
-            if time.thread_time() - worked_s > BUSY_SHARE * (time.perf_counter() - now):
+            if time.process_time() - worked_s > BUSY_SHARE * (time.perf_counter() - now):
                 busy_until = now + BUSY_S
             is_busy = len(self) > most or (len(self) > 1 and now < busy_until)
             for headset in self.values():
-                headset.turns.gather_s = GATHER_S if is_busy else 0.0
+                headset.turns.gather_s = (
+                    min(GATHER_S * len(self), MOST_GATHER_S) if is_busy else 0.0
+                )

@@ -38,6 +38,7 @@ _STATE = np.dtype(
         ("calibration", "f8", (4,)),
         ("axis_order", "i8", (3,)),  # these two turn a direction into the app's axes
         ("axis_signs", "f8", (3,)),
+        ("is_onset", "?"),  # the latest hint is the first of a saccade
         ("is_over", "?"),  # the next hint is another subject's
     ],
     align=True,
@@ -56,6 +57,7 @@ class HintPath:
         self._state["head"]["rotation"] = self._state["calibration"] = self._calibration = IDENTITY
         self.sent = 0
         self.radius_deg = reader(self._state[0], "hint.radius_deg")  # of the latest
+        self._is_onset = reader(self._state[0], "is_onset")
         self.last_head: object = None  # the sample last read, so that none is read twice
         self._layout: Rows | None = None
         self._framed: tuple[object, object] = None, None  # the targets and axes in `_frames`
@@ -83,6 +85,10 @@ class HintPath:
         self._event.next_targets = next_targets
         if calibration != self._calibration:
             self._state["calibration"] = self._calibration = calibration
+
+    def is_at_onset(self) -> bool:
+        """Whether the latest hint is the first of a saccade."""
+        return bool(self._is_onset()[0])
 
     def state_for(self, layout: Rows) -> Rows:
         """What `next_hint` needs for gaze of this layout. A transport's kernel may call that."""
@@ -133,9 +139,11 @@ def next_hint(states: Rows, values: Floats, stamp: float) -> Hint:
     state = states[0]
     read_gaze(state.layout, values, state.sample)
     eye, hint = vector(state.sample.direction[BOTH]), state.hint
+    was_in_saccade = hint.saccade
     if state.sample.in_world:
         eye = rotate(inverse(quaternion(state.head.rotation)), eye)
     advance(state.foveation, stamp, rotate(quaternion(state.calibration), eye), False, hint)
+    state.is_onset = hint.saccade and not was_in_saccade
     return hint.valid, vector(hint.direction), hint.radius_deg, hint.level, hint.saccade
 
 

@@ -43,15 +43,16 @@ class Turns:
             self._wary_until = now + WARY_S
         self._late = late
 
-    def ask(self, now: float) -> None:
-        """Gaze waits: have a turn for it, unless one is coming."""
-        spacing_s = self.gather_s or LEAST_SPACING_S
-        if self._is_asked:
+    def ask(self, now: float, is_urgent: bool = False) -> None:
+        """Gaze waits: have a turn for it, unless one is coming. Urgent gaze is not gathered."""
+        spacing_s, is_urgent = self.gather_s or LEAST_SPACING_S, is_urgent and self.gather_s > 0
+        if self._is_asked and not is_urgent:
             # If the loop is behind, to hand over each sample would only slow it further.
             self.next_at = max(self.next_at, now + spacing_s)
             return
-        is_prompt = self.is_local and not self.gather_s and now >= self._wary_until
-        self._hold_s, wait_s = 0.0 if is_prompt else HOLD_S, max(0.0, self.next_at - now)
+        is_prompt = self.is_local and now >= self._wary_until and (is_urgent or not self.gather_s)
+        self._hold_s = 0.0 if is_prompt else HOLD_S
+        wait_s = 0.0 if is_urgent else max(0.0, self.next_at - now)
         self.next_at = now + wait_s + spacing_s
         if self._schedule:
             self._is_asked = True

@@ -67,3 +67,7 @@ def test_a_busy_engine_spaces_the_turns_and_waits_for_slower_streams(turns, wait
     turns.gather_s = 0.08
     assert waited_s(turns, waits, 1.0) == HOLD_S
     assert waited_s(turns, waits, 1.02) == 0.06 + HOLD_S
+    waits.clear()
+    turns.ask(1.1)
+    turns.ask(1.11, is_urgent=True)
+    assert waits[1:] == [0]

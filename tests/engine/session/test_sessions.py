@@ -68,7 +68,7 @@ def test_there_is_one_hint_a_sample_and_at_most_twenty_views_a_second(room):
 def test_views_that_nobody_hears_keep_their_numbers(room):
     batch, whole = room
     turns = itertools.cycle([True, False, False])
-    outputs = Outputs(view=True, is_heard=lambda kind, subject: next(turns))
+    outputs = Outputs(view=True, is_heard=lambda kind, _: kind != "view" or next(turns))
     views = of_type(run(batch, outputs=outputs, group=GroupModel.default()), "view")
     assert views == of_type(whole, "view")[::3]
 
