@@ -1,11 +1,11 @@
 """Sorts an unknown log's columns into vectors and angles, by their labels and their values."""
 
-import contextlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from gazecue.engine.errors import InputError
 from gazecue.engine.samples import Floats
@@ -50,9 +50,14 @@ def numeric_columns(table: Table) -> dict[str, Floats]:
     """The columns that hold numbers, and whose labels single them out."""
     found = {}
     for name in table.cells.columns:
-        with contextlib.suppress(InputError):
-            if as_written(name) == name:
-                found[name] = table.numbers(name).to_numpy()
+        if as_written(name) != name:
+            continue
+        try:
+            found[name] = table.numbers(name).to_numpy()
+        except InputError:  # if it is chosen for all that, reading it names the faulty cell
+            numbers = table.cells[name].str.replace(",", ".").cast(pl.Float64, strict=False)
+            if numbers.count() > 0.9 * table.cells[name].count():
+                found[name] = numbers.to_numpy()
     return found
 
 

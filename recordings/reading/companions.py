@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Literal
 
+from gazecue.adapters.devices.catalogue import fits_pattern
 from gazecue.adapters.devices.recognise import mapping_for, roles
 from gazecue.engine.errors import InputError
 from gazecue.engine.settings import Settings
@@ -58,7 +59,16 @@ def identify(path: Path, settings: Settings) -> Log:
         status = path.stat()
         mapping = mapping_for(_description(path, status.st_mtime_ns, status.st_size), settings)
     except (InputError, OSError):  # reported in its turn, when it is read
-        return Log(path, "unreadable")
+        # One that the settings name must not be passed over as if it were not there.
+        named = [
+            each
+            for each in settings.streams
+            if each.name and fits_pattern(each.name, inner_name(path).name)
+            if each.is_trial_table or roles(each) == ["head"]
+        ]
+        if not named or (named[-1].trials and named[-1].trials.files):
+            return Log(path, "unreadable")
+        mapping = named[-1]
     if mapping.is_trial_table and not mapping.use:
         return Log(path, "trials", mapping)
     its_roles = roles(mapping)

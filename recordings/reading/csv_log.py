@@ -178,6 +178,17 @@ class _Columns:
         numbers = {word: word_number(word) for word in cells.unique().drop_nulls()}
         return cells.replace_strict(numbers, default=None, return_dtype=pl.Float64)
 
+    def absent_words(self, mapping: StreamMapping) -> list[str]:
+        """A note on each word of a `valid_if` that no row holds."""
+        parts = [part for part in (*mapping.eyes, mapping.head) if part]
+        asked = {(c, w): None for p in parts for c, w in p.valid_if.items() if is_word(w)}
+        return [
+            f"no row is valid, since {channel} is never {word!r}; it holds "
+            + ", ".join(map(repr, self.table.cells[self.name(channel)].unique().sort().head(5)))
+            for channel, word in asked
+            if not self.meet({channel: word}).any()
+        ]
+
     def meet(self, conditions: Values) -> NDArray[np.bool_]:
         """Which rows meet all the conditions."""
         met = np.ones(self.table.cells.height, bool)
@@ -208,6 +219,7 @@ def read_log(
     if table.cells.is_empty():
         raise InputError(f"{path} has a header but no rows, so it holds no gaze")
     stamps = stamps_of(table, time, mapping.time_unit, clock)
+    notes += columns.absent_words(mapping)
     is_read = columns.meet(mapping.rows or {})
     if eyes := _eye_conditions(mapping):
         is_left = columns.meet(eyes[0])

@@ -1,6 +1,5 @@
 """Tries the readings that an unknown log allows, and ranks them by the check of plausibility."""
 
-import contextlib
 from pathlib import Path
 
 import msgspec
@@ -122,16 +121,22 @@ def guess_log(path: Path) -> list[Guess]:
     written = table.cells.columns
     table.split_vectors()
     guesses: list[Guess] = []
+    errors: list[InputError] = []
     for possible in possible_tables(table):
         eye = next(possible[key] for key in _EYES if key in possible)
         label = next(iter(eye.values()))[0]
         selector = {"labels": [possible["time"], label if label in written else label[:-2]]}
         for frame in ({}, {"frame": "world"}) if "head" in possible else ({},):
-            with contextlib.suppress(InputError):
+            try:
                 whole = selector | frame | possible
                 guess = _tried_flat(text, whole) if _VIEW in eye else _tried(text, whole)[0]
-                if guess.summary() not in map(Guess.summary, guesses):
-                    guesses.append(guess)
+            except InputError as error:
+                errors.append(error)
+                continue
+            if guess.summary() not in map(Guess.summary, guesses):
+                guesses.append(guess)
+    if not guesses and (in_cell := [error for error in errors if ", line " in str(error)]):
+        raise in_cell[0]
     if any("head" not in guess.table for guess in guesses):  # then no label names a head
         guesses = [
             guess

@@ -1,6 +1,7 @@
 """Reads the trials of a log, from its own columns or from a table with a row for each."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -17,6 +18,7 @@ from gazecue.engine.settings import Settings
 from gazecue.engine.streams.channels import find_channel
 from gazecue.engine.streams.description import StreamDescription
 from gazecue.engine.streams.mapping import Channel
+from gazecue.engine.text import printable
 from gazecue.recordings.formats.compressed import PACKED_SUFFIXES
 from gazecue.recordings.formats.delimited import read_cells
 from gazecue.recordings.formats.xdf_read import RecordedStream
@@ -33,6 +35,17 @@ class LoggedTrial:
     condition: str | None = None
     attributes: Attributes = field(default_factory=dict)
     subject: str | None = None
+
+
+def _as_id(text: str) -> str:
+    """A cell with its control characters spelt out, or its trial would be refused."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: printable(found[0]), text)
+
+
+def _names(cells: pl.Series) -> pl.Series:
+    """Names of trials, without the .0 that some programs give each whole number."""
+    is_whole = cells.drop_nulls().str.contains(r"^-?\d+[.,]0+$").all()
+    return cells.str.replace(r"^(-?\d+)[.,]0+$", "$1") if is_whole else cells
 
 
 def _condition(cells: list[str | None]) -> str | None:
@@ -97,6 +110,7 @@ class TrialTable:
         others = [column for column in self._written if column not in used]
         others = others if trials.attributes is None else list(map(self._column, trials.attributes))
         cells = table.cells.with_columns(pl.col(subject).forward_fill()) if subject else table.cells
+        cells = cells.with_columns(_names(cells[name])) if name else cells
         return [
             LoggedTrial(
                 (name and row[name]) or str(index + 1),
@@ -126,10 +140,9 @@ def trials_in_columns(log: LogSamples) -> list[LoggedTrial]:
         return []
     between = {None, "", *(name.casefold() for name in trials.between)}
     firsts = trial_starts(log)
-    for first, following in zip(firsts, [*firsts[1:], len(stamps)], strict=True):
-        name = (
-            Path(log.description.name).stem if trials.name is None else log.text(trials.name)[first]
-        )
+    stem = Path(log.description.name).stem
+    names = [stem] if trials.name is None else _names(log.text(trials.name)[firsts])
+    for name, first, following in zip(names, firsts, [*firsts[1:], len(stamps)], strict=True):
         if (name and name.casefold()) in between:
             continue
         end = stamps[following - 1]
@@ -163,8 +176,8 @@ def scene_stream(
         )
         objects = sorted(gaze.objects[hit - 1] for hit in np.unique(hits) if hit > 0)
         start: dict[str, Any] = {
-            "trial": trial.name,
-            "condition": trial.condition,
+            "trial": _as_id(trial.name),
+            "condition": trial.condition and _as_id(trial.condition),
             "attributes": trial.attributes,
         }
         start |= {"type": "trial_start", "objects": None if has_shapes else objects}

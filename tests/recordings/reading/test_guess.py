@@ -6,6 +6,7 @@ import pytest
 from log_cases import GAZE, HEAD, NEVER_LOST, TIME, V, parts, write
 from publishers import assert_same_gaze, assert_same_head
 
+from gazecue.engine.errors import InputError
 from gazecue.recordings.load import load_recording
 from gazecue.recordings.reading.guess import guess_log
 
@@ -77,3 +78,9 @@ def test_2d_gaze_in_degrees(tmp_path):
     assert_same_gaze(
         guessed(tmp_path, parts("gaze {} [deg]", degrees))[1].headsets[0], V, NEVER_LOST
     )
+
+
+def test_a_faulty_cell_is_named_and_does_not_cost_the_head(tmp_path):
+    cells = ["oops" if row == 7 else str(w) for row, w in enumerate(HEAD["qw"])]
+    with pytest.raises(InputError, match="line 9: qw is 'oops'"):
+        guessed(tmp_path, GAZE, HEAD | {"qw": cells})

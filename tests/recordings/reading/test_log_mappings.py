@@ -210,3 +210,21 @@ def test_a_logs_object_column_gives_dwell_and_first_looks_with_no_geometry(tmp_p
     assert trials["first"].to_list() == [1, 0] * 3
     np.testing.assert_allclose(trials["dwell_s"], [2, 1] * 3, atol=0.15)
     assert trials["eccentricity_deg"].null_count() == 6
+
+
+def test_a_table_of_trials_loses_none_in_silence(tmp_path):
+    table = {"name": "trials.csv", "time": "from", "time_unit": "s"}
+    table["trials"] = {"name": "n", "end": "to", "condition": "load"}
+    both = {"streams": [*settings(name="log.csv")["streams"], table]}
+    path = write(tmp_path / "log.csv", TIME, GAZE)
+    write(tmp_path / "trials.csv", {"n": [1.0], "from": [101], "to": [103], "load": ["a\tb"]})
+    assert trials_of(load_recording(path, both).headsets[0]) == [("1", r"a\tb", 101, 103)]
+    (tmp_path / "trials.csv").write_text("")
+    with pytest.raises(InputError, match=r"trials\.csv is empty"):
+        load_recording(path, both)
+
+
+def test_a_word_of_validity_that_never_occurs_is_named(tmp_path):
+    gaze = {"direction": "g", "valid_if": {"status": "VALID"}}
+    notes = load(tmp_path, TIME, GAZE, {"status": "Good"}, gaze=gaze).notes
+    assert "no row is valid, since status is never 'VALID'; it holds 'Good'" in notes
