@@ -17,7 +17,7 @@ from gazecue.engine.detectors.settings import DetectorSettings
 from gazecue.engine.samples import BOTH, RAY, Floats, blank
 from gazecue.recordings.load import load_recording
 
-RATE, SAMPLES, ROUNDS = 500, 150_000, 5
+RATE, SAMPLES, ROUNDS = 500, 150_000, 3
 EDGE = 50
 MILLISECONDS = np.arange(SAMPLES) * (1000 // RATE)
 

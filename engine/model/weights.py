@@ -30,6 +30,8 @@ _FIXED = learning.StepSize(np.inf, 0.0)
 class Weights:
     """Numbers each term, and holds its shared and its personal weight. `TERMS` come first."""
 
+    not_rewound = ("_optimizer", "_rates")  # each step gives the optimizer all its state
+
     def __init__(self, layers: tuple[Layer, Layer], rates: tuple[float, float]) -> None:
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
