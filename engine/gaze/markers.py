@@ -50,21 +50,24 @@ class Markers:
         """Keep the steady gaze that lies near the open marker."""
         marker = self.open
         assert marker
-        for ray in rays[np.isin(rays["phase"], (FIXATION, PURSUIT))]:
-            eye, wanted = tuple(ray["eye"].tolist()), unit(marker.direction)
+        steady = rays[(rays["phase"] == FIXATION) | (rays["phase"] == PURSUIT)]
+        offsets, ahead = steady["origin"] - steady["head_position"], unit(marker.direction)
+        columns = steady["time"], steady["eye"], offsets, steady["head_rotation"]
+        for time, eye, offset, rotation in zip(*[each.tolist() for each in columns], strict=True):
+            wanted = ahead
             if marker.distance_m:
-                from_head = tuple((ray["origin"] - ray["head_position"]).tolist())
-                origin = rotate(inverse(tuple(ray["head_rotation"].tolist())), from_head)
-                wanted = unit(subtract(scaled(wanted, marker.distance_m), origin))
+                origin = rotate(inverse(rotation), offset)
+                wanted = unit(subtract(scaled(ahead, marker.distance_m), origin))
             if angle_deg(eye, wanted) <= FARTHEST_DEG and len(self._samples) < MAX_SAMPLES:
-                self._samples.append((float(ray["time"]), eye, wanted))
+                self._samples.append((time, tuple(eye), wanted))
 
     def end(self, time: float) -> MarkerResult:
         """Close the marker, measure the error, and correct it if that was its purpose."""
         marker, self.open = self.open, None
         assert marker
-        settled = [each for each in self._samples if each[0] >= self._started + REACTION_S]
-        samples = settled if _is_long_enough(settled) else self._samples
+        gathered, self._samples = self._samples, []
+        settled = [each for each in gathered if each[0] >= self._started + REACTION_S]
+        samples = settled if _is_long_enough(settled) else gathered
         error_deg, applied = None, False
         if _is_long_enough(samples):
             _, eyes, expected = zip(*samples, strict=True)
