@@ -92,27 +92,29 @@ def sight_terms(
     is_move: bool,
 ) -> tuple[float, ...]:
     """The values of `SIGHT_TERMS` for one object. Python and kernels both run this."""
-    log_eccentricity = math.log1p(eccentricity / _WIDEST_DEG)
-    off_head_deg = math.hypot(yaw, pitch)
-    off_head = math.log1p(off_head_deg / _WIDEST_DEG)
-    soon_deg = math.hypot(yaw - _HEAD_AHEAD_S * turn[0], pitch - _HEAD_AHEAD_S * turn[1])
+    # `log1p` and `hypot` take twice as long, for digits that angles do not have.
+    log_eccentricity = math.log(1 + eccentricity / _WIDEST_DEG)
+    off_head_deg = math.sqrt(yaw * yaw + pitch * pitch)
+    off_head = math.log(1 + off_head_deg / _WIDEST_DEG)
+    across, up = yaw - _HEAD_AHEAD_S * turn[0], pitch - _HEAD_AHEAD_S * turn[1]
+    soon_deg = math.sqrt(across * across + up * up)
     towards_deg_s = (yaw * turn[0] + pitch * turn[1]) / max(off_head_deg, 1.0)
     speeding_deg_s2 = (yaw * turn[2] + pitch * turn[3]) / max(off_head_deg, 1.0)
     rightward = math.sin(math.radians(yaw))
-    log_size, move = math.log1p(size), 1.0 if is_move else 0.0
+    log_size, move = math.log(1 + size), 1.0 if is_move else 0.0
     return (
         eccentricity,
         log_eccentricity,
         size,
         log_size,
         max(size - _LARGEST_DEG, 0.0),
-        math.log(max(size / _LARGEST_DEG, 1.0)),
+        math.log(size / _LARGEST_DEG) if size > _LARGEST_DEG else 0.0,
         depth,
         rightward,
         math.sin(math.radians(pitch)),
         1.0 - shown,
         off_head,
-        off_head - math.log1p(soon_deg / _WIDEST_DEG),
+        off_head - math.log(1 + soon_deg / _WIDEST_DEG),
         math.tanh(towards_deg_s / _BRISK_TURN_DEG_S),
         log_eccentricity if in_saccade else 0.0,
         move * eccentricity,

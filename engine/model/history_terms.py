@@ -72,4 +72,5 @@ def add_history_terms(
         terms[row, _OWN_FOLLOWS] /= expected_next
         terms[row, _SECOND] /= expected
         for column in range(_DWELL, _SECOND + 1):
-            terms[row, column] = math.log1p(terms[row, column])
+            if terms[row, column]:  # in a large scene, most were never looked at
+                terms[row, column] = math.log(1 + terms[row, column])
