@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def play(outlets: dict, now, count: int) -> None:
         outlets["gaze"].push_sample([*direction / np.linalg.norm(direction), 0, 0, 0, 1], stamp)
 
 
-def main(count: int = 500) -> None:
+def measure(count: int = 500) -> Iterator[tuple[str, str]]:
     lsl = load_lsl()
     roles = "gaze", "head", "scene"
     outlets = {role: open_outlet(lsl, input_stream_xml(role, "flood")) for role in roles}
@@ -70,11 +71,12 @@ def main(count: int = 500) -> None:
         and not each.late
         for each in heard
     )
-    print(
-        f"{count} objects at {RATE_HZ} Hz: {right} of {TRIALS} trials right live; "
-        f"the last result was heard within {max(0, behind_s):.1f} s of the run's end"
+    yield (
+        f"{count} objects moving at {RATE_HZ} Hz",
+        f"{right} of {TRIALS} trials right live; "
+        f"the last result was heard within {max(0, behind_s):.1f} s of the run's end",
     )
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    print(*next(measure(*map(int, sys.argv[1:]))), sep=": ")

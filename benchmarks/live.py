@@ -1,4 +1,7 @@
-"""The delay from an LSL push to the hint's arrival, for gazecue and for relays that do nothing."""
+"""The delay from an LSL push to each event, for gazecue and for relays that do nothing.
+
+`live.py SUBJECTS NAME...` runs only those, as in `live.py 16 bare watched`.
+"""
 
 import contextlib
 import json
@@ -10,50 +13,67 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import zmq
+from msgspec.structs import replace
 from processes import cpu_seconds
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+from mesh_cases import knot
 
 from gazecue.adapters.lsl.library import load_lsl
 from gazecue.adapters.lsl.own_streams import gaze_values, head_values, input_stream_xml, open_outlet
+from gazecue.engine.messages import Mesh, Message, SceneObject
 from gazecue.engine.simulation.demo import subject_name
 from gazecue.engine.simulation.room import room_script
 from gazecue.engine.simulation.viewer import Viewer
 from gazecue.engine.wire import encode
 
 SECONDS, ROUNDS, SETTLE_S = 8, 3, 2.0
+LOADING_S = 2.0  # while the meshes are built; its delays are left out
+TRIANGLES = 5000  # for each piece of furniture
+# What a sample decides. A subscriber that wants more would slow this process, not the engine.
+EVENTS = "saccade", "fixation", "object_", "first_hit"
 RELAY = [sys.executable, Path(__file__).with_name("relays.py")]
 
 
 class Run(NamedTuple):
     median_ms: float
     p99_ms: float
+    event_median_ms: float
+    event_p99_ms: float
     lost: float
     cores: float
     monitor_cores: float
 
 
+def as_mesh(message: Message) -> Message:
+    if not isinstance(message, SceneObject):
+        return message
+    width_m = max(message.size or [2 * message.radius])
+    return replace(message, radius=None, size=None, mesh="knot", scale=width_m / 7)
+
+
 class Room:
-    """Simulated people in a furnished room: gaze at 120 Hz, head at 90 Hz, trials and guides."""
+    """Simulated people in a room of meshes: gaze at 120 Hz, head at 90 Hz, trials and guides."""
 
     def __init__(self, count: int) -> None:
         self.lsl, self.count = load_lsl(), count
         self.outlets: list[Any] = []
         self.pushes: list[tuple[float, int, Any, bool]] = []
+        vertices, indices = knot(TRIANGLES)
+        mesh = Mesh("knot", vertices.astype("<f4").tobytes(), indices.astype("<u4").tobytes())
         for number in range(count):
             subject = subject_name(number + 1)
             batch = Viewer(subject, room_script, start=number / count / 120).advance(SECONDS)
+            scene = [(0, mesh), *((due, as_mesh(message)) for due, message in batch.scene)]
             streams = {
                 "head": (90, batch.head["time"], head_values(batch.head).tolist()),
-                "scene": (
-                    0,
-                    [due for due, _ in batch.scene],
-                    [[encode(m)] for _, m in batch.scene],
-                ),
+                "scene": (0, [due for due, _ in scene], [[encode(each)] for _, each in scene]),
                 "gaze": (120, batch.gaze["time"], gaze_values(batch.gaze, False).tolist()),
             }
             for role, (rate_hz, stamps, values) in streams.items():
@@ -65,7 +85,7 @@ class Room:
         self.pushes.sort(key=lambda push: push[:2])
 
     def play(self) -> int:
-        begin = self.lsl.local_clock()
+        self.began = begin = self.lsl.local_clock()
         for moment, index, value, _ in self.pushes:
             if (wait_s := begin + moment - self.lsl.local_clock()) > 0:
                 time.sleep(wait_s)
@@ -81,7 +101,8 @@ def listening(endpoint: str, now: Any) -> Iterator[list[tuple[float, bytes]]]:
     def listen() -> None:
         with context.socket(zmq.SUB) as subscriber, contextlib.suppress(zmq.ContextTerminated):
             subscriber.rcvhwm = subscriber.linger = 0
-            subscriber.subscribe(b"foveation/")
+            for kind in "foveation", *EVENTS:
+                subscriber.subscribe(kind)
             subscriber.connect(endpoint)
             while frame := subscriber.recv():
                 heard.append((now(), frame))
@@ -139,27 +160,40 @@ def run(room: Room, name: str) -> Run:
             process.terminate()
             process.wait()
             os.close(terminal)
-    delays_ms = [1000 * (at - json.loads(frame.partition(b"\n")[2])["time"]) for at, frame in heard]
-    return Run(*np.quantile(delays_ms, (0.5, 0.99)), sent - len(heard), *cores)
+    hints_ms, events_ms, hint_count = [], [], 0
+    for at, frame in heard:
+        event, is_hint = json.loads(frame.partition(b"\n")[2]), frame.startswith(b"foveation/")
+        hint_count += is_hint
+        if room.began + LOADING_S < event["time"] < room.began + SECONDS - 0.1:
+            (hints_ms if is_hint else events_ms).append(1000 * (at - event["time"]))
+    delays = [np.quantile(each or [np.nan], (0.5, 0.99)) for each in (hints_ms, events_ms)]
+    return Run(*delays[0], *delays[1], sent - hint_count, *cores)
+
+
+def compare(count: int, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    titles = {"watched": "gazecue, recording, with the monitor", "bare": "bare relay"}
+    room = Room(count)
+    rounds = np.array([[run(room, name) for name in names] for _ in range(ROUNDS)])
+    for place, name in enumerate(names):
+        usual = Run(*np.median(rounds[:, place], 0))
+        ratio = np.median(rounds[:, place, 0] / rounds[:, 0, 0])
+        monitor = f" + {usual.monitor_cores:.2f} for the monitor" if name == "watched" else ""
+        events = f"; other events {usual.event_median_ms:.2f} and {usual.event_p99_ms:.1f} ms"
+        yield (
+            f"{count} subject(s), {titles.get(name, name)}",
+            f"{ratio:.2f}x: median {usual.median_ms:.3f} ms, 99th percentile "
+            f"{usual.p99_ms:.2f} ms, {rounds[:, place, 4].max():.0f} lost"
+            f"{events * (name in ('gazecue', 'watched'))}; {usual.cores:.2f} cores{monitor}",
+        )
+    room.outlets.clear()
 
 
 def measure() -> Iterator[tuple[str, str]]:
-    titles = {"watched": "gazecue, recording, with the monitor", "bare": "bare relay"}
-    for count, names in (
-        (1, ("bare", "gazecue", "watched", "ezmsg-lsl", "mne-lsl")),
-        (16, ("bare", "gazecue", "watched")),
-        (32, ("bare", "gazecue")),
-    ):
-        room = Room(count)
-        rounds = np.array([[run(room, name) for name in names] for _ in range(ROUNDS)])
-        for place, name in enumerate(names):
-            usual = Run(*np.median(rounds[:, place], 0))
-            ratio = np.median(rounds[:, place, 0] / rounds[:, 0, 0])
-            monitor = f" + {usual.monitor_cores:.2f} for the monitor" if name == "watched" else ""
-            yield (
-                f"{count} subject(s), {titles.get(name, name)}",
-                f"{ratio:.2f}x: median {usual.median_ms:.3f} ms, 99th percentile "
-                f"{usual.p99_ms:.2f} ms, {rounds[:, place, 2].max():.0f} lost, "
-                f"{usual.cores:.2f} cores{monitor}",
-            )
-        room.outlets.clear()
+    yield from compare(1, ("bare", "gazecue", "watched", "ezmsg-lsl", "mne-lsl"))
+    yield from compare(16, ("bare", "watched"))
+    yield from compare(32, ("bare", "gazecue"))
+
+
+if __name__ == "__main__":
+    for row in compare(int(sys.argv[1]), sys.argv[2:]):
+        print(*row, sep=": ")

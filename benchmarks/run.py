@@ -11,7 +11,18 @@ import tempfile
 import uuid
 from pathlib import Path
 
-SECTIONS = ("live", "detector_speed", "offline", "features", "clients", "density", "meshes")
+SECTIONS = (
+    "live",
+    "websocket_delay",
+    "flood",
+    "offline",
+    "logs",
+    "detector_speed",
+    "features",
+    "meshes",
+    "density",
+    "clients",
+)
 
 
 def keep_lsl_to_ourselves(folder: Path) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import math
 import time
 from collections.abc import Sequence
 from typing import Protocol
@@ -20,9 +19,8 @@ TIMER_S = 0.05
 BETWEEN_REPORTS_S = 0.002  # for the turns that have come meanwhile
 # How many headsets get a turn for each sample. Fewer do where Python has to send their hints too.
 MOST_PROMPT_HEADSETS, MOST_PROMPT_BESIDE_HINTS = 16, 4
-GATHER_S, MOST_GATHER_S = 0.003, 0.1  # for each headset, and in all
-# An engine that has used this share of a core in the last `LOAD_S` counts as busy for `BUSY_S`.
-BUSY_SHARE, LOAD_S, BUSY_S = 0.85, 0.5, 20.0
+GATHER_STEP_S, MOST_GATHER_S = 0.01, 0.1  # a step for each further headset, and the most in all
+LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.9, 0.75
 
 
 class Transport(Protocol):
@@ -123,14 +121,21 @@ class LiveHeadsets(dict[str, LiveHeadset]):
         """Have gaze gathered into batches while a turn for each sample would cost too much."""
         is_hinting_alone = any(sink.handle is not None for sink in self._context.sinks)
         most = MOST_PROMPT_HEADSETS if is_hinting_alone else MOST_PROMPT_BESIDE_HINTS
-        busy_until = -math.inf
+        gather_s = 0.0
         while True:
-            now, worked_s = time.perf_counter(), time.process_time()
+            began, worked_s = time.perf_counter(), time.process_time()
             await asyncio.sleep(LOAD_S)
-            if time.process_time() - worked_s > BUSY_SHARE * (time.perf_counter() - now):
-                busy_until = now + BUSY_S
-            is_busy = len(self) > most or (len(self) > 1 and now < busy_until)
+            load = (time.process_time() - worked_s) / (time.perf_counter() - began)
+            least_s = GATHER_STEP_S * (len(self) - most)
+            gather_s = next_gather_s(gather_s, load if len(self) > 1 else 0.0, least_s)
             for headset in self.values():
-                headset.turns.gather_s = (
-                    min(GATHER_S * len(self), MOST_GATHER_S) if is_busy else 0.0
-                )
+                headset.turns.gather_s = gather_s
+
+
+def next_gather_s(gather_s: float, load: float, least_s: float) -> float:
+    """How long to gather gaze from now on, for an engine that has used this share of a core."""
+    if load > BUSY_LOAD:
+        gather_s = max(2 * gather_s, GATHER_STEP_S)
+    elif load < CALM_LOAD:
+        gather_s = gather_s / 2 if gather_s > GATHER_STEP_S else 0.0
+    return min(max(gather_s, least_s), MOST_GATHER_S)

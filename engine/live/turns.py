@@ -50,8 +50,7 @@ class Turns:
             # If the loop is behind, to hand over each sample would only slow it further.
             self.next_at = max(self.next_at, now + spacing_s)
             return
-        is_prompt = self.is_local and now >= self._wary_until and (is_urgent or not self.gather_s)
-        self._hold_s = 0.0 if is_prompt else HOLD_S
+        self._hold_s = 0.0 if self.is_local and now >= self._wary_until else HOLD_S
         wait_s = 0.0 if is_urgent else max(0.0, self.next_at - now)
         self.next_at = now + wait_s + spacing_s
         if self._schedule:

@@ -1,5 +1,6 @@
 import pytest
 
+from gazecue.engine.live.headsets import MOST_GATHER_S, next_gather_s
 from gazecue.engine.live.sequencer import HOLD_S
 from gazecue.engine.live.turns import LEAST_SPACING_S, SHORT_WAIT_S, WARY_S, Turns
 from gazecue.engine.streams.input_stream import Sample
@@ -63,11 +64,19 @@ def test_a_fast_trackers_samples_share_a_turn(turns, waits):
     assert waits == [pytest.approx(LEAST_SPACING_S - 0.001)]
 
 
-def test_a_busy_engine_spaces_the_turns_and_waits_for_slower_streams(turns, waits):
+def test_a_busy_engine_spaces_the_turns_except_at_a_saccades_onset(turns, waits):
     turns.gather_s = 0.08
-    assert waited_s(turns, waits, 1.0) == HOLD_S
-    assert waited_s(turns, waits, 1.02) == 0.06 + HOLD_S
+    assert waited_s(turns, waits, 1.0) == 0
+    assert waited_s(turns, waits, 1.02) == 0.06
     waits.clear()
     turns.ask(1.1)
     turns.ask(1.11, is_urgent=True)
     assert waits[1:] == [0]
+
+
+def test_gaze_is_gathered_for_longer_while_the_engine_is_busy_and_not_once_it_is_calm():
+    spans_s = [0.0]
+    for load in [1.0] * 6 + [0.8] + [0.3] * 6:
+        spans_s.append(next_gather_s(spans_s[-1], load, least_s=0.0))
+    assert spans_s[:3] == [0, 0.01, 0.02] and spans_s[5:8] == [MOST_GATHER_S] * 3
+    assert spans_s[-1] == 0 and next_gather_s(0.0, 0.3, least_s=0.05) == 0.05
