@@ -42,13 +42,18 @@ class ShownScene:
     def __init__(self) -> None:
         self._scene = Scene()
         self._meshes: dict[str, Mesh] = {}
+        self._shown = Snapshot({}, {})
 
     def show(self, snapshot: Snapshot) -> Scene:
-        scene = self._scene
+        scene, objects, shown = self._scene, snapshot.objects, self._shown.objects
         # Removed first, so that the new pose is not taken for a move.
-        for id in [id for id, old in scene.declared.items() if snapshot.objects.get(id) != old]:
-            scene.apply(Remove(id))
-        for id, shape in snapshot.objects.items():
+        for id in [id for id, old in shown.items() if objects.get(id) is not old]:
+            if objects.get(id) != scene.declared.get(id):
+                scene.apply(Remove(id))
+        is_same = snapshot.meshes == self._shown.meshes
+        self._shown = Snapshot(dict(objects), dict(snapshot.meshes))
+        for id in sorted(objects.keys() - scene.declared.keys()) if is_same else objects:
+            shape = objects[id]
             try:
                 if id not in scene.declared:
                     scene.apply(shape)

@@ -164,5 +164,4 @@ def sketch_edges(corners: Singles) -> Singles:
     codes = sides[:, :2].min(1) * len(points) + sides[:, :2].max(1)
     first = np.unique(codes, return_index=True)[1]
     last = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
-    edges: Singles = points[np.c_[sides[first], sides[last, 2]]]
-    return edges
+    return np.ascontiguousarray(points[np.c_[sides[first], sides[last, 2]]], np.float32)

@@ -64,9 +64,10 @@ class SceneHistory:
                     continue
         return scene
 
-    def at(self, due: float) -> dict[str, SceneObject]:
-        """The objects with their poses in the world. Those that move with the head are left out."""
-        ids = [id for kind, id in self._past if kind is SceneObject]
+    def at(self, due: float, ids: Iterable[str] | None = None) -> dict[str, SceneObject]:
+        """These objects, or all, posed in the world. Those that move with the head are left out."""
+        if ids is None:
+            ids = [id for kind, id in self._past if kind is SceneObject]
         return {id: shape for id in ids if (shape := self._in_world(id, due))}
 
     def during(self, id: str, dues: Iterable[float]) -> list[SceneObject]:

@@ -44,7 +44,7 @@ _ROUNDING = 5e-7  # boxes are tested in float32
 
 
 @hot_step
-def _point(words: Any, at: int, apart: int = 1) -> Vector:
+def point_at(words: Any, at: int, apart: int = 1) -> Vector:
     return (np.float64(words[at]), np.float64(words[at + apart]), np.float64(words[at + 2 * apart]))
 
 
@@ -69,8 +69,8 @@ def _push(links: Any, keys: Any, first: int, end: int, link: int, key: float) ->
 @hot_step
 def _meets_at(corners: Any, at: int, origin: Vector, direction: Vector) -> float:
     """How far along a ray it meets either side of a triangle (Möller and Trumbore, 1997)."""
-    a = _point(corners, at)
-    ab, ac = subtract(_point(corners, at + 3), a), subtract(_point(corners, at + 6), a)
+    a = point_at(corners, at)
+    ab, ac = subtract(point_at(corners, at + 3), a), subtract(point_at(corners, at + 6), a)
     offset, normal = subtract(a, origin), cross(ab, ac)
     facing, turned = dot(normal, direction), cross(offset, direction)
     if facing == 0:
@@ -145,8 +145,8 @@ def nearest_miss(
             continue
         first = ~link // LEAF
         for edge in range(3 * first, 3 * (first + ~link % LEAF + 1)):
-            start = subtract(times(_point(corners, 3 * edge), scale), origin)
-            end = _point(corners, 3 * (edge - 2 if edge % 3 == 2 else edge + 1))
+            start = subtract(times(point_at(corners, 3 * edge), scale), origin)
+            end = point_at(corners, 3 * (edge - 2 if edge % 3 == 2 else edge + 1))
             spot = nearest_on_line(start, subtract(times(end, scale), origin), direction)
             along, distance = dot(spot, direction), length(spot)
             if along > cos * distance:
@@ -159,8 +159,8 @@ def nearest_miss(
 def _least_sine(words: Any, at: int, scale: Vector, origin: Vector, direction: Vector) -> float:
     """At most the sine of the angle from a ray to any point ahead of it in a child's box."""
     low, high = (
-        times(_point(words, at, WIDTH), scale),
-        times(_point(words, at + 3 * WIDTH, WIDTH), scale),
+        times(point_at(words, at, WIDTH), scale),
+        times(point_at(words, at + 3 * WIDTH, WIDTH), scale),
     )
     centre = subtract(scaled(add(low, high), 0.5), origin)
     half = (abs(high[0] - low[0]) / 2, abs(high[1] - low[1]) / 2, abs(high[2] - low[2]) / 2)

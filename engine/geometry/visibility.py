@@ -26,13 +26,18 @@ _MANY = 48  # with more than this in front of an object, each ray asks the index
 def sight(
     table: Rows, slots: Slots, origin: Vector, direction: Vector, sought: int, limit: float
 ) -> float:
-    """How far one can see along a ray, up to `limit`, when looking for the object in `sought`."""
+    """How far one can see along a ray, up to `limit`, when looking for the object in `sought`.
+
+    For an object that is sought, it is enough to know of one thing that hides it.
+    """
     for slot in slots:
         row = table[slot]
         if row.hides and slot != sought and may_be_within(row.shape, origin, direction, 0.0):
             hides_from = span(row.shape, origin, direction, limit)[1]
             if hides_from < limit and not (sought >= 0 and _are_entangled(row, table[sought])):
                 limit = hides_from
+                if sought >= 0:
+                    break
     return limit
 
 

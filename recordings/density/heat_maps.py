@@ -2,8 +2,9 @@
 
 import dataclasses
 import math
+import sys
 from array import array
-from bisect import bisect_right, insort
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from gazecue.engine.geometry.objects import SceneMessage
 from gazecue.engine.geometry.scene import Scene
 from gazecue.engine.geometry.scene_history import SceneHistory
 from gazecue.engine.geometry.vectors import add, rotate, scaled, subtract, times, unit
-from gazecue.engine.messages import Mesh, SceneObject
+from gazecue.engine.messages import RIG, Mesh, SceneObject
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.settings import ModelSettings
 from gazecue.engine.samples import Floats, SubjectSamples
@@ -75,7 +76,9 @@ class _SessionScene:
         self.has_objects = self.has_regions = False
         self._meshes: list[tuple[float, dict[str, Mesh]]] = [(-math.inf, {})]
         self._changes = array("d")  # when each was due
-        self._last = -1, Snapshot({}, {})  # the last one asked for, after so many changes
+        self._changed: list[str] = []  # the id of each
+        self._children: defaultdict[str, set[str]] = defaultdict(set)  # at any time
+        self._last = 0, Snapshot({}, {})  # the last one asked for, after so many changes
 
     def take(self, samples: SubjectSamples) -> None:
         for due, message in samples.scene:
@@ -83,20 +86,32 @@ class _SessionScene:
             if isinstance(message, SceneObject) and message == self.history.present.get(message.id):
                 continue  # clients repeat their objects
             if isinstance(message, SceneMessage):
-                insort(self._changes, due)
+                place = bisect_right(self._changes, due)
+                self._changes.insert(place, due)
+                self._changed.insert(place, sys.intern(getattr(message, "id", RIG)))
             if isinstance(message, Mesh):
                 self._meshes.append((due, self._meshes[-1][1] | {message.id: message}))
             elif isinstance(message, SceneMessage):
                 self.history.record(due, message)
             if isinstance(message, SceneObject):
                 self.has_objects = True
+                if message.parent:
+                    self._children[message.parent].add(message.id)
                 self.has_regions |= bool(message.radius_deg or message.size_deg)
 
     def at(self, time: float) -> Snapshot:
         """The very same snapshot as the last, if nothing has changed in between."""
-        if (changes := bisect_right(self._changes, time)) != self._last[0]:
+        changes, (before, last) = bisect_right(self._changes, time), self._last
+        if changes != before:
+            ids = newest = set(self._changed[min(before, changes) : max(before, changes)])
+            while newest := {each for id in newest for each in self._children.get(id, ())} - ids:
+                ids = ids | newest
+            objects = dict(last.objects)
+            for id in ids:
+                objects.pop(id, None)
+            objects |= self.history.at(time, sorted(ids))
             place = bisect_right(self._meshes, time, key=lambda each: each[0])
-            self._last = changes, Snapshot(self.history.at(time), self._meshes[place - 1][1])
+            self._last = changes, Snapshot(objects, self._meshes[place - 1][1])
         return self._last[1]
 
 
