@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from gazecue.adapters.devices.assign import HeadsetStreams
@@ -38,6 +39,23 @@ def signals_of(streams: HeadsetStreams, inputs: Inputs) -> tuple[Signal, Signal 
         for reader, stream, line in zip(readers, recorded, timelines, strict=True)
     )
     return gaze, head[0] if head else None
+
+
+def _on_one_clock(
+    gaze: Signal, head: Signal | None, headsets: list[RecordedHeadset]
+) -> tuple[Signal, Signal | None]:
+    """Our own recordings keep each computer's stamps, so two are compared by when they were due."""
+    if not head or gaze.reader.description.hostname == head.reader.description.hostname:
+        return gaze, head
+    outlines = [each.outline for each in headsets]
+    gaze_dues = np.concatenate([np.empty(0), *(each.gaze["due"] for each in outlines)])
+    head_dues = np.concatenate([np.empty(0), *(each.head["due"] for each in outlines)])
+    if (len(gaze_dues), len(head_dues)) != (len(gaze.times), len(head.times)):
+        return gaze, head
+    return (
+        Signal(gaze.reader, never_decreasing(gaze_dues), gaze.values),
+        Signal(head.reader, never_decreasing(head_dues), head.values),
+    )
 
 
 def looks_at_markers(recorded: RecordedHeadset) -> list[MarkerLook]:
@@ -77,7 +95,8 @@ def findings_of(
         # In our own recordings one headset may have several subjects.
         own = [each for each in headsets if len(with_gaze) == 1 or each.headset.subject == subject]
         looks = [look for each in own for look in looks_at_markers(each)]
-        found = _with_log_columns(check(*signals_of(streams, inputs), looks), streams.gaze, files)
+        signals = _on_one_clock(*signals_of(streams, inputs), own)
+        found = _with_log_columns(check(*signals, looks), streams.gaze, files)
         subjects = dict.fromkeys(each.headset.subject for each in own if len(each.outline.gaze))
         findings += [
             replace(each, subject=name) for name in subjects or [subject] for each in found

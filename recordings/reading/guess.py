@@ -138,11 +138,12 @@ def guess_log(path: Path) -> list[Guess]:
     if not guesses and (in_cell := [error for error in errors if ", line " in str(error)]):
         raise in_cell[0]
     if any("head" not in guess.table for guess in guesses):  # then no label names a head
+        # A copy of the gaze would pass for one, in the world or in a mirror.
         guesses = [
             guess
             for guess in guesses
             if "head" not in guess.table
-            or (guess.is_confirmed and guess.table.get("frame") != "world")
+            or (guess.is_confirmed and not guess.table.keys() & {"frame", "axes"})
         ]
     most = max((guess.holds for guess in guesses if not guess.objection), default=0)
     least_deg = min((g.off_centre_deg for g in guesses if not g.objection), default=0)

@@ -199,6 +199,8 @@ def possible_tables(table: Table) -> list[SettingsTable]:
     heads = [g for g in groups if g.is_named(_HEAD) and not g.is_named(_EYE)]
     eyes = [g for g in groups if not any(g is each for each in heads + turns)]
     flat = [g for g in found if _is_flat(g) and g.is_named(_FLAT) and not g.is_named("cent|size")]
+    # Two angles beside 2D gaze say the same, and say it better.
+    flat = [] if any(len(g.labels) == 2 for g in turns) else flat
     eye_choices = _eye_choices(eyes, table, numbers) or _eye_choices(flat, table, numbers)
     if eye_choices:
         heads += turns + [g for g in unnamed if g.is_named("pos")]

@@ -3,7 +3,7 @@
 import numpy as np
 import publishers as p
 import pytest
-from log_cases import GAZE, HEAD, NEVER_LOST, TIME, V, parts, write
+from log_cases import GAZE, HEAD, NEVER_LOST, TIME, V, parts, pitch_yaw, write
 from publishers import assert_same_gaze, assert_same_head
 
 from gazecue.engine.errors import InputError
@@ -84,3 +84,10 @@ def test_a_faulty_cell_is_named_and_does_not_cost_the_head(tmp_path):
     cells = ["oops" if row == 7 else str(w) for row, w in enumerate(HEAD["qw"])]
     with pytest.raises(InputError, match="line 9: qw is 'oops'"):
         guessed(tmp_path, GAZE, HEAD | {"qw": cells})
+
+
+def test_a_second_form_of_the_gaze_is_not_taken_for_the_head(tmp_path):
+    angles = parts("{}", pitch_yaw(V.eye), ["pitch", "yaw"])
+    table, _ = guessed(tmp_path, parts("gaze {} [px]", 800 + 600 * ON_SCREEN), angles)
+    assert ("angles" in table["gaze"], "head" in table) == (True, False)
+    assert "head" not in guessed(tmp_path, GAZE, parts("smooth_{}", V.eye))[0]

@@ -1,5 +1,6 @@
 """The check of plausibility, on files and live, and the guess that it ranks."""
 
+import dataclasses
 import tomllib
 import zlib
 from collections import deque
@@ -34,7 +35,9 @@ from gazecue.engine.streams.clock import SenderClock
 from gazecue.engine.streams.description import describe
 from gazecue.engine.streams.input_stream import InputStream, ReceivedBatch, Sample
 from gazecue.recordings.load import load_recording
+from gazecue.recordings.reading.checks import findings_of
 from gazecue.recordings.reading.guess import guess_log
+from gazecue.recordings.reading.streams import read_file, sort_inputs
 
 PLACE = parts("p{}", V.position)
 
@@ -224,6 +227,18 @@ def test_a_live_run_finds_a_mirror_at_markers_with_no_head(first_s, y_sign):
     gaze = p.own_gaze(viewing).part(slice(None), values=viewing.eye)
     _, faults = run_live({"gaze": gaze, "scene": p.own_scene([(100, {})])}, first_s - 93, scene)
     assert ['axes = ["x", "-y", "z"]' in fault.message for fault in faults] == [True] * (y_sign < 0)
+
+
+def test_a_head_whose_stamps_are_another_computers_is_compared_all_the_same(tmp_path):
+    gaze = p.own_gaze(V).part(slice(None), values=V.eye * [-1, 1, 1])
+    path = p.write(tmp_path, gaze, p.own_head(V))
+    headsets = load_recording(path, {"streams": [{"type": "Gaze", "check": False}]}).headsets
+    inputs = sort_inputs(path, read_file(path, Settings()), Settings())
+    head = inputs.assignment.headsets[0].head
+    stream = inputs.stream_of(head)  # as our own recordings keep it
+    stream.description = head.description = dataclasses.replace(head.description, hostname="far")
+    stream.stamps = stream.stamps + 5000
+    assert [finding.mirrored for finding in findings_of(inputs, headsets, ())] == ["x"]
 
 
 def test_a_still_head_that_is_upside_down_has_its_w_elsewhere(tmp_path):
