@@ -19,7 +19,7 @@ from gazecue.engine.session.history import History
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.personal_weights import without_weights
 from gazecue.engine.session.recorder import HeadsetRecorder, SessionRecorder
-from gazecue.engine.session.scheduler import Scheduler
+from gazecue.engine.session.scheduler import ATTENTION_S, Scheduler
 from gazecue.engine.session.start import SessionStart
 from gazecue.engine.session.subject import SubjectSession
 from gazecue.engine.settings import Settings
@@ -199,7 +199,11 @@ class HeadsetSession:
 
     def _is_heard(self, kind: str, _: str) -> bool:
         assert self.history
-        return self.history.is_current() and self._outputs.is_heard(kind, self.headset.subject)
+        is_heard, subject = self._outputs.is_heard, self.headset.subject
+        if kind == "odds":  # of a rerun's, only the last are still of use
+            is_needed = any(is_heard(each, subject) for each in ("foveation", "attention", "view"))
+            return is_needed and self.history.is_current(ATTENTION_S)
+        return self.history.is_current() and is_heard(kind, subject)
 
     def _mark(self, stamped: Stamped) -> None:
         if self.recorder:

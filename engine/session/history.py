@@ -82,9 +82,9 @@ class History:
         self._checkpoints[0].state, self._wrong_from = Snapshot(scheduler, _SHARED), self._began
         return self._rerun(Batch(), self.present, True)[0]
 
-    def is_current(self) -> bool:
-        """Whether the session is at a moment that it has not been through before."""
-        return self._subject.state.time >= self.told.until
+    def is_current(self, within_s: float = 0.0) -> bool:
+        """Whether the session is at, or this near, a moment that it has not been through before."""
+        return self._subject.state.time + within_s >= self.told.until
 
     def feed(self, batch: Batch, until: float, stops_short: bool) -> tuple[list[Event], Rows, Rows]:
         """Run to `until`, which may lie in the past. Gives the news, and new gaze with its rays.

@@ -18,5 +18,5 @@ class Outputs:
     status: bool = True
     is_hinted_elsewhere: bool = False  # so the caller sets the hint's radius that a `view` shows
     # Asked before each `attention` and `view`, with its type and subject. One that nobody
-    # listens to is numbered but not built. Nor are odds, unless those or `foveation` are heard.
+    # listens to is numbered but not built. It is also asked about the "odds" behind them.
     is_heard: Callable[[str, str], bool] = _always

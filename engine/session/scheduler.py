@@ -22,7 +22,6 @@ from gazecue.engine.settings import Settings
 
 ATTENTION_S, VIEW_S, STATUS_S = 0.1, 0.0501, 1.0
 LONG_PAUSE_S = 60.0  # a file's pause that is longer gets no `status` for each of its seconds
-_WITH_ODDS = "foveation", "attention", "view"
 _NO_RAYS = empty_rays(0)
 
 
@@ -208,7 +207,7 @@ class Scheduler:
             self._cues.tick()
         elif deadline == self._attention_at:
             self._attention_at = restart + ATTENTION_S
-            if outputs.hints or any(outputs.is_heard(kind, subject.id) for kind in _WITH_ODDS):
+            if outputs.hints or outputs.is_heard("odds", subject.id):
                 subject.odds.refresh()
             if outputs.attention and self._is_wanted("attention", Attention):
                 subject.emit(subject.odds.attention())
