@@ -12,7 +12,8 @@ from gazecue.engine.gaze.settings import GazeSettings
 from gazecue.engine.geometry.appearance import IN_FIELD, SHOWN
 from gazecue.engine.geometry.candidates import Candidate
 from gazecue.engine.geometry.scene import Scene
-from gazecue.engine.geometry.vectors import FORWARD, rotate
+from gazecue.engine.geometry.shapes import bounding_radius
+from gazecue.engine.geometry.vectors import FORWARD, dot, rotate, subtract
 from gazecue.engine.looks.settings import LookSettings
 from gazecue.engine.looks.tracker import LookTracker
 from gazecue.engine.messages import SceneObject
@@ -85,6 +86,17 @@ class SubjectState:
 
     def object(self, id: str) -> SceneObject | None:
         return self.scene.object(id)
+
+    def is_near_gaze(self, shape: SceneObject, within_deg: float) -> bool:
+        """Whether gaze lies on an object as it stands, or less than this far from its edge."""
+        origin, gaze, radius = self.origin, self.direction, bounding_radius(shape)
+        if (distance := math.dist(shape.position, origin)) > radius:
+            reach = math.asin(radius / distance) + math.radians(within_deg)
+            if dot(subtract(shape.position, origin), gaze) < distance * math.cos(reach):
+                return False
+        slots = np.array([self.scene.slots[shape.id]], np.intp)
+        edge_deg: float = self.scene.edges_deg(origin, gaze, slots).item()
+        return edge_deg == 0 or edge_deg < within_deg
 
     def would_show(self, id: str) -> bool:
         """Whether some of an object shows in the field of view, or would if it were visible."""

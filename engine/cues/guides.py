@@ -141,7 +141,7 @@ class RunningGuide:
             actions = tuple(action for action in actions if action != "move")
         radius = self._own_radius or size_radius(shape)
         planner = Planner(self._context, self.message, actions, own_position, radius)
-        effect, reason, is_new = self._choose(planner, own_position)
+        effect, reason, is_new = self._choose(planner, shape, own_position)
         self._outcomes.note_plan(effect)
         if self._is_withheld and effect.actions:
             effect, reason, is_new = NO_EFFECT, "withheld", False
@@ -186,7 +186,9 @@ class RunningGuide:
         """Where the place that was last asked for is now, if the effect has one."""
         return self._frame.outward(self._asked[-1]) if self._effect.position else None
 
-    def _choose(self, planner: Planner, own_position: Vector) -> tuple[Effect, Reason | None, bool]:
+    def _choose(
+        self, planner: Planner, shape: SceneObject, own_position: Vector
+    ) -> tuple[Effect, Reason | None, bool]:
         """What to show, why it is no more than that, and whether it was planned afresh."""
         state, now, shown = self._state, self._state.time, self._effect
         level: Level = "overt" if now >= self._overt_at else "subtle"
@@ -194,9 +196,9 @@ class RunningGuide:
             return NO_EFFECT, "withheld", False
         if self._context.in_cooldown(self.message.object):
             return NO_EFFECT, "cooldown", False
-        if (planner.target.edge_deg or 0.0) < NEAR_DEG and level == "subtle":
+        if level == "subtle" and state.is_near_gaze(shape, NEAR_DEG):
             self._paused = max(self._paused, (now + POLL_S * 2.5, "near"))
-        if shown.position and level == "overt" and (planner.target.edge_deg or 0.0) < NEAR_DEG:
+        if shown.position and level == "overt" and state.is_near_gaze(shape, NEAR_DEG):
             return shown, None, False  # a new plan would take it away from the eye
         if now < self._paused[0]:
             # A moved object stays put, or it would jump away from where the eye is landing.

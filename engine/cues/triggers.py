@@ -162,7 +162,7 @@ class Reveal(ArmedTrigger):
 
     def tick(self) -> None:
         message, now = self.message, self._state.time
-        if not self._poll() or self._state.phase == "saccade":
+        if not (shape := self._poll()) or self._state.phase == "saccade":
             # Odds from gaze in flight say nothing, and leave the wait as it was.
             self._likely_since = self._likely_since if self._state.tracked else None
             return
@@ -171,7 +171,9 @@ class Reveal(ArmedTrigger):
         if target.in_view or self._state.would_show(target.id):
             shown = target if target.in_view else replace(target, in_view=True)
             probability = from_log_odds(log_odds_of(shown))
-            is_under_gaze = target.edge_deg == 0 or self._state.is_looking_at(target.id)
+            is_under_gaze = self._state.is_near_gaze(shape, 0) or self._state.is_looking_at(
+                shape.id
+            )
         if probability < message.probability * REVEAL_HYSTERESIS and not is_under_gaze:
             self._has_fired = False
         if probability < message.probability and not is_under_gaze:

@@ -5,11 +5,13 @@ import math
 from collections.abc import Mapping, Sequence
 
 from gazecue.engine.cues.contest import Contest
-from gazecue.engine.geometry.appearance import IN_VIEW
+from gazecue.engine.geometry.appearance import IN_VIEW, SHOWN
 from gazecue.engine.geometry.candidates import Candidate
+from gazecue.engine.model.scene_terms import DEPTH, ECCENTRICITY, PITCH, SIZE, YAW
 from gazecue.engine.model.scorer import SURE_LOG_ODDS, log_odds, log_sum
 from gazecue.engine.model.subject import SubjectModel
 from gazecue.engine.session.next_look import NextLooks
+from gazecue.engine.session.sight import Sight
 from gazecue.engine.state import SubjectState
 
 
@@ -47,7 +49,7 @@ class SceneContests:
         if not (built_in and sight):
             return self._from_candidates(id, rivals, only_strongest)
         row, scores = sights.rows.get(id), built_in.scores(sights.lineup, sight.terms).tolist()
-        (target,) = self._state.candidates([id]) if row is None else sights.candidates(sight, [row])
+        target = self._state.candidates([id])[0] if row is None else self._target(sight, row)
         scorer = None
 
         def score(candidate: Candidate) -> float:
@@ -76,6 +78,12 @@ class SceneContests:
         together = max(field.values()) if only_strongest else log_sum(field.values())
         is_rival = field.__contains__ if is_move else None
         return Contest(target, lambda it: score(it) - together, True, is_rival)
+
+    def _target(self, sight: Sight, row: int) -> Candidate:
+        """Without the angle to its edge, which is slow to find and is no term."""
+        id, it = sight.ids[row], sight.seen[row].tolist()
+        angles = it[ECCENTRICITY], it[SIZE], it[DEPTH], None, it[YAW], it[PITCH]
+        return Candidate(id, *angles, it[IN_VIEW] > 0, self._state.features.get(id, {}), it[SHOWN])
 
     def _from_candidates(
         self, id: str, rivals: Sequence[str] | None, only_strongest: bool

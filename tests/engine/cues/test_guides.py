@@ -325,3 +325,11 @@ def test_odd_scenes_and_messages_give_sound_cues_that_all_end(seed):
     for cue in of(events, "cue"):
         assert read_event(encode(cue)) == cue  # no NaN, and nothing that a client would refuse
         assert 1 <= cue.scale <= 100 and 0 <= cue.highlight <= 1
+
+
+@pytest.mark.parametrize("measured_from", ["gaze", "head"])
+def test_a_subtle_cue_keeps_away_from_gaze_whatever_eccentricity_is_measured_from(measured_from):
+    settings = {"gaze": {"eccentricity_from": measured_from}}
+    asked = [(2, guide(probability=0.999))]
+    assert cues(asked, settings=settings, saccades=[(1, 18)])[0].reason == "near"
+    assert cues(asked, settings=settings, saccades=[(1, 10)])[0].actions == ["highlight"]
