@@ -58,6 +58,14 @@ class SceneObject(Message, tag="object", frozen=True):
     features: Features | None = None  # for the model, in and out of trials
 
     def __post_init__(self) -> None:
+        if self.rotation is not IDENTITY:
+            _check_rotation(self.rotation)
+        # Apps send plain spheres and boxes in every frame, so those are passed quickly.
+        if self.scale == 1.0 and (self.mesh, self.radius_deg, self.size_deg) == (None, None, None):
+            if self.radius is None and self.size and self.size[0] >= SMALLEST:
+                return
+            if self.size is None and self.radius and self.radius >= SMALLEST:
+                return
         shapes = 5 - (self.radius, self.size, self.mesh, self.radius_deg, self.size_deg).count(None)
         if shapes != 1 and (shapes or not self.includes_children):
             raise ValueError(
@@ -69,7 +77,6 @@ class SceneObject(Message, tag="object", frozen=True):
             raise ValueError("a scale must be above zero")
         if (self.radius_deg or self.size_deg) and math.hypot(*self.position) < 1e-6:
             raise ValueError("a region's position is its direction, and cannot be all zeros")
-        _check_rotation(self.rotation)
 
 
 class Mesh(Message, tag="mesh", frozen=True, dict=True):
