@@ -11,9 +11,13 @@ const FINISHED = 1000;
 const GIVEN_UP = 4000;
 const encoder = new TextEncoder();
 const CLOSING = encoder.encode("]}");
+const MOST_SPARES = 128;
 
-function withScene(opening, scene) {
-  const bytes = new Uint8Array(3 * opening.length + scene.length + CLOSING.length);
+/** A frame's bytes, in the spare buffer if they suit it: a new one costs more than filling it. */
+function withScene(opening, scene, spare) {
+  const most = 3 * opening.length + scene.length + CLOSING.length;
+  const suits = spare?.byteLength >= most && spare.byteLength < 4 * most;
+  const bytes = new Uint8Array(suits ? spare : Math.ceil(1.1 * most));
   const { written } = encoder.encodeInto(opening, bytes);
   bytes.set(scene, written);
   bytes.set(CLOSING, written + scene.length);
@@ -33,6 +37,7 @@ export class Link {
   #seq = 0;
   #kept = []; // of {seq, time, parts, bytes}, the oldest first
   #keptBytes = 0;
+  #spares = []; // the buffers of forgotten frames
 
   /** `hello` gives that message's fields. `onMessage` also gets `connected` and `disconnected`. */
   constructor(url, hello, onMessage) {
@@ -52,7 +57,7 @@ export class Link {
   send(time, fields, scene, meshes) {
     const seq = ++this.#seq;
     const opening = `{"type":"frame","seq":${seq},"time":${time}${fields}`;
-    const whole = scene ? withScene(`${opening},"scene":[`, scene) : `${opening}}`;
+    const whole = scene ? withScene(`${opening},"scene":[`, scene, this.#spares.pop()) : `${opening}}`;
     const frame = { seq, time, parts: [...meshes, whole], bytes: whole.length };
     for (const mesh of meshes) frame.bytes += mesh.byteLength;
     this.#kept.push(frame);
@@ -141,6 +146,11 @@ export class Link {
   }
 
   #forget(isDone) {
-    while (this.#kept.length && isDone(this.#kept[0])) this.#keptBytes -= this.#kept.shift().bytes;
+    while (this.#kept.length && isDone(this.#kept[0])) {
+      const { bytes, parts } = this.#kept.shift();
+      const { buffer } = parts.at(-1);
+      this.#keptBytes -= bytes;
+      if (buffer && this.#spares.length < MOST_SPARES) this.#spares.push(buffer);
+    }
   }
 }
