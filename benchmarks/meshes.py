@@ -4,6 +4,7 @@ The meshes are generated, and the viewer is scripted. The engine is timed in pro
 the whole command by the clock.
 """
 
+import math
 import sys
 import tempfile
 import threading
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from embreex import mesh_construction, rtcore_scene
+from msgspec.structs import replace
 from processes import typical
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
@@ -25,10 +27,14 @@ from gazecue.engine.foveation.hints import hints_for, new_hint_state
 from gazecue.engine.geometry.meshes import surface_of
 from gazecue.engine.geometry.scene import Scene
 from gazecue.engine.geometry.shapes import span
-from gazecue.engine.geometry.vectors import vector
+from gazecue.engine.geometry.vectors import add, vector
+from gazecue.engine.headset import Headset
 from gazecue.engine.kernel import kernel
 from gazecue.engine.messages import Mesh, SceneObject
+from gazecue.engine.model.group import GroupModel
 from gazecue.engine.samples import RAY, Batch, Stamped, blank
+from gazecue.engine.session.headset import HeadsetSession
+from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.settings import Settings
 from gazecue.engine.wire import encode, read_message
 from gazecue.recordings.formats import xdf_write
@@ -137,6 +143,23 @@ def hint_delays_ms(work: Callable[[], object]) -> str:
     return f"median {median:.2f} ms, 99th percentile {rare:.2f} ms"
 
 
+def live_steps(count: int, meshes: list[Mesh], moving: int, span_s: int = 6) -> str:
+    """A session with views and odds that is fed a frame at a time, once its scene is declared."""
+    batch, spans = viewing(count, meshes, span_s / 60), []
+    movers = [message for _, message in batch.scene[-moving:]]
+    outputs = Outputs(attention=True, view=True)
+    session = HeadsetSession(Headset("p"), Settings(), GroupModel.default(), outputs)
+    session.feed(Batch(batch.gaze[:90], batch.head[:90], batch.scene))
+    for frame, due in enumerate(batch.gaze["time"].tolist()[90:], 90):
+        sway = (0.3 * math.sin(due), 0.0, 0.0)
+        moves = [Stamped(due, replace(each, position=add(each.position, sway))) for each in movers]
+        start = time.process_time()
+        session.feed(Batch(batch.gaze[frame : frame + 1], batch.head[frame : frame + 1], moves))
+        spans.append(time.process_time() - start)
+    rare_ms = 1000 * np.percentile(spans, 99)
+    return f"{90 * np.mean(spans):.3f} s a second; a frame's 99th percentile {rare_ms:.1f} ms"
+
+
 def measure() -> Iterator[tuple[str, str]]:
     yield from rays(100_000)
     yield from rays(1_000_000)
@@ -165,6 +188,8 @@ def measure() -> Iterator[tuple[str, str]]:
             f"The engine on {MINUTES} minutes, {'' if model == 'default' else 'not '}learning",
             f"{few:.2f} s with ten boxes, {many:.2f} s with those",
         )
+    for count in 40, 400, 4000:
+        yield f"Live among {count:,} meshes, ten of them moving", live_steps(count, meshes, 10)
     yield from whole_command(meshes)
 
 

@@ -85,9 +85,9 @@ def find_overlapping(index: Index, patch: Patch, in_front: bool) -> int:
     """Put into the index's room the slots that may hide a patch, or that it may hide; a count."""
     patches, sets, found = index
     middle, chord, near, far = (patch[0], patch[1], patch[2]), patch[3], patch[4], patch[5]
-    a, b = _bins(middle[0], chord, np.int64(0))
-    c, d = _bins(middle[1], chord, np.int64(1))
-    e, f = _bins(middle[2], chord, np.int64(2))
+    a, b = _bins(middle[0], chord, 0)
+    c, d = _bins(middle[1], chord, 1)
+    e, f = _bins(middle[2], chord, 2)
     count = 0
     for word in range(sets.shape[1]):
         # Those that begin by its end, and end no sooner than it begins.

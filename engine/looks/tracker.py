@@ -35,6 +35,8 @@ from gazecue.engine.unpacking import reader
 
 NEVER, ON_NOTICE, EACH_SAMPLE = range(3)  # when `advance` returns early
 NO_MOVEMENTS = np.empty(0, MOVEMENT)
+_NO_RAYS = np.empty(0, RAY)
+_TRACKED, _UNTRACKED = 1, 2  # how gaze is as a trial starts
 _MAX_NOTICES = 512
 # The detector may finish several movements at once, and wholes' visits end and begin together.
 _MAX_NOTICES_PER_RAY = 64 + 2 * MAX_PARENTS
@@ -49,6 +51,9 @@ _STATE = np.dtype(
         ("last_valid", RAY),
         ("due", "f8"),
         ("notice_count", "i8"),
+        # `_advance` starts trials too, since another kernel would compile targeting once more.
+        ("starting", "i8"),
+        ("at_onset", "i8"),  # the slot that gaze lay on then
     ],
     align=True,
 )
@@ -57,6 +62,8 @@ Cursor = tuple[int, int, int]  # how many rays, movements and moves have been ta
 
 class LookTracker:
     """One subject's looks, visits, first hits and data quality, reported as notices."""
+
+    not_rewound = ("_notices", "_room", "_sums", "_open", "_visited")
 
     def __init__(self, settings: LookSettings, scene: Scene) -> None:
         self._scene = scene
@@ -147,7 +154,9 @@ class LookTracker:
         table["counted_visit"] = math.nan
         table["in_trial"][[self._scene.slots[id] for id in ids]] = True
         self.paper["angle_deg"] = math.inf
-        slot = _start_trial(self._states, table, self._scene.solid_slots(), onset, tracked)
+        self._states["starting"], self._visits["onset"] = _TRACKED if tracked else _UNTRACKED, onset
+        self.advance(_NO_RAYS, NO_MOVEMENTS, self._scene.moves([]), (0, 0, 0), onset, NEVER)
+        slot = self._states["at_onset"].item()
         return None if slot == NO_OBJECT else self._scene.ids[slot]
 
     def end_trial(self) -> None:
@@ -173,6 +182,9 @@ def _advance(
     stop: int,
 ) -> tuple[Cursor, bool, int]:
     state, frame = states[0], frames[0]
+    if state.starting:
+        state.at_onset = _start_trial(state, table, solid, state.starting == _TRACKED)
+        state.starting = 0
     state.notice_count, entered = 0, state.visits.entered
     next_ray, next_movement, next_move = cursor
     most_notices = _MAX_NOTICES - _MAX_NOTICES_PER_RAY if stop == NEVER else 0
@@ -242,11 +254,11 @@ def _interrupt(states: Rows, table: Rows, notices: Rows, movements: Rows, due: f
     return int(state.notice_count)
 
 
-@kernel
-def _start_trial(states: Rows, table: Rows, solid: Slots, onset: float, tracked: bool) -> int:
+@step
+def _start_trial(state: Row, table: Rows, solid: Slots, tracked: bool) -> int:
     """Gives the slot of the trial's object that gaze already lies on."""
-    visits, ray = states[0].visits, states[0].last_valid
-    visits.onset, visits.unmoved, visits.evidence = onset, True, 0.0
+    visits, ray = state.visits, state.last_valid
+    visits.unmoved, visits.evidence = True, 0.0
     visits.has_hit = visits.confirmed = False
     origin, direction, slot = vector(ray.origin), vector(ray.world), as_int(NO_OBJECT)
     put(visits.onset_direction, direction)

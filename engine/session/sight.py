@@ -42,6 +42,8 @@ class Sight(NamedTuple):
 class Sights:
     """Puts a subject's scene to their model in arrays, as it is now or was a moment ago."""
 
+    not_rewound = ("_ids", "rows", "lineup", "_slots", "_features")  # replaced, never changed
+
     def __init__(self, state: SubjectState, model: SubjectModel, from_head: bool) -> None:
         self._from_head = from_head
         self._state, self._model, self._built_in = state, model, model.built_in
