@@ -6,7 +6,8 @@ import numpy as np
 
 from gazecue.engine.fields import IDENTITY, Quaternion, Vector
 from gazecue.engine.gaze.delay_evidence import EYE_DELAY, add_evidence, ease_delay
-from gazecue.engine.gaze.head import KEPT_POSES, POSE, add_pose, pose_at
+from gazecue.engine.gaze.head import KEPT_POSES, add_pose, pose_at
+from gazecue.engine.geometry.poses import POSE
 from gazecue.engine.geometry.vectors import (
     NOWHERE,
     add,
