@@ -3,7 +3,9 @@
 Holding it back instead would lose it if the engine were killed.
 """
 
+import bisect
 import contextlib
+import itertools
 import math
 import pickle
 import tempfile
@@ -22,6 +24,7 @@ from gazecue.recordings.record.xdf_writer import XdfWriter
 
 PART_FLUSHES = 4  # that held samples: a second
 UNPACKED_PARTS = 3
+PACKED_AT_ONCE = 500  # samples, so that a flood of them never stalls the engine
 PACKED_IN_MEMORY_BYTES = 4 * 2**20
 
 Kind = Literal["note", "samples", "events"]
@@ -71,12 +74,12 @@ class _Part:
 
     place: Any
     added: Added = field(default_factory=list)
-    packed: tuple[_Packs, int] | None = None
+    packed: list[tuple[_Packs, int]] = field(default_factory=list)  # before what is in `added`
     flushes: int = 0
     latest: float = -math.inf  # of its samples and events
 
     def content(self) -> Added:
-        return self.packed[0].get(self.packed[1]) if self.packed else self.added
+        return [each for packs, start in self.packed for each in packs.get(start)] + self.added
 
 
 class RewritableFile:
@@ -90,7 +93,7 @@ class RewritableFile:
         self.disk, self._writer = writer.disk, writer
         self.has_samples = self.is_wanted = self._has_news = False
         self._parts = deque([_Part(writer.place())])
-        self._packs = _Packs()
+        self._packs, self._unpacked = _Packs(), 0
         self._said_at: dict[int, float] = {}  # by open session, a recent scene message's time
 
     def add_note(self, note: journal.Note) -> None:
@@ -100,6 +103,9 @@ class RewritableFile:
         self.has_samples = self.has_samples or any(sample.stream for sample in samples)
         self._has_news = True
         self._add("samples", session, samples)
+        self._unpacked += len(samples)
+        if self._unpacked >= PACKED_AT_ONCE:
+            self._pack(-UNPACKED_PARTS, self._unpacked)
 
     def add_events(self, session: int, events: list[Event]) -> None:
         self._add("events", session, events)
@@ -186,13 +192,22 @@ class RewritableFile:
         parts.append(_Part(self._writer.place()))
         reach = min([done.latest - OLDEST_MESSAGE_S - 5, *self._said_at.values()])
         while len(parts) > 1 and parts[0].latest < reach:
-            if (packed := parts.popleft().packed) and packed[0] is self._packs:
+            if any(packs is self._packs for packs, _ in parts.popleft().packed):
                 self._packs = _Packs()  # so that this one goes with its last part
-        if len(parts) > UNPACKED_PARTS and not (old := parts[-UNPACKED_PARTS - 1]).packed:
-            try:
-                old.packed, old.added = (self._packs, self._packs.put(old.added)), []
-            except OSError:  # with no room for copies, the recording itself comes first
-                self._parts, self._packs = deque(list(parts)[-UNPACKED_PARTS:]), _Packs()
+        self._pack(-UNPACKED_PARTS - 1, math.inf)
+
+    def _pack(self, index: int, wanted: float) -> None:
+        """Pack at least so many items of a part, counted from the end, if it has them."""
+        self._unpacked = 0
+        if len(self._parts) < -index or not (part := self._parts[index]).added:
+            return
+        totals = list(itertools.accumulate(len(items) for _, _, items in part.added))
+        count = bisect.bisect_left(totals, wanted) + 1
+        try:
+            part.packed.append((self._packs, self._packs.put(part.added[:count])))
+            del part.added[:count]
+        except OSError:  # with no room for copies, the recording itself comes first
+            self._parts, self._packs = deque([self._parts[-1]]), _Packs()
 
 
 def _is_from_app(sample: Sample) -> bool:
