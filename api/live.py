@@ -2,20 +2,19 @@
 
 import asyncio
 import contextlib
-import copy
 import threading
 import warnings
-from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from gazecue.adapters.event_queue import EventQueue
 from gazecue.adapters.lsl.library import clock_of, load_lsl, scope
-from gazecue.adapters.publisher import BACKLOG, Publisher
+from gazecue.adapters.publisher import Publisher
 from gazecue.adapters.websocket.access import Access
 from gazecue.engine.endpoint import DEFAULT_ENDPOINT, DEFAULT_LISTEN
 from gazecue.engine.errors import InputError
-from gazecue.engine.events import Event, Foveation
+from gazecue.engine.events import Event
 from gazecue.engine.fields import PathLike
 from gazecue.engine.live.runtime import run_together, serve
 from gazecue.engine.live.sink import Sink
@@ -29,8 +28,6 @@ from gazecue.recordings.record.run_files import RunFiles, TryAgain, check_folder
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Coroutine
-
-_FREQUENT = ("foveation", "attention", "view")
 
 
 class LiveEngine:
@@ -92,7 +89,7 @@ class LiveEngine:
 
     async def __aenter__(self) -> Self:
         await asyncio.to_thread(self.compile)
-        self._queue = _EventQueue(self._event_types)
+        self._queue = EventQueue(self._event_types)
         sinks: list[Sink] = [self._queue]
         with contextlib.ExitStack() as stack:
             if self._publish:
@@ -148,7 +145,7 @@ class LiveEngine:
         from gazecue.adapters.lsl.transport import LslTransport
         from gazecue.adapters.websocket.transport import WebSocketTransport
         from gazecue.engine.live.app_runs import SubjectMemory
-        from gazecue.engine.live.headset import LiveContext
+        from gazecue.engine.live.context import LiveContext
         from gazecue.engine.live.headsets import LiveHeadsets, Transport
         from gazecue.recordings.record.recorder import Recorder
 
@@ -197,37 +194,3 @@ async def _report_density(density: Any, sinks: Sequence[Sink]) -> None:
         for sink in sinks:
             sink.publish(events)
         await asyncio.sleep(0.5)
-
-
-class _EventQueue(Sink):
-    """Holds events for `async for`. A reader that falls far behind loses the oldest."""
-
-    def __init__(self, types: Collection[str] | None) -> None:
-        self._types = {types} if isinstance(types, str) else types
-        self._events: deque[Event] = deque(maxlen=BACKLOG)
-        self._loop, self._changed, self._closed = asyncio.get_running_loop(), asyncio.Event(), False
-
-    def wants(self, kind: str, subject: str) -> bool:
-        return kind not in _FREQUENT if self._types is None else kind in self._types
-
-    def publish(self, events: list[Event]) -> None:
-        if wanted := [event for event in events if self.wants(event.type, event.subject)]:
-            self._events += wanted
-            self._changed.set()
-
-    def send_hint(self, hint: Foveation) -> None:
-        if self.wants("foveation", hint.subject):
-            events: list[Event] = [copy.copy(hint)]
-            self._loop.call_soon_threadsafe(self.publish, events)
-
-    def close(self) -> None:
-        self._closed = True
-        self._changed.set()
-
-    async def get(self) -> Event:
-        while not self._events:
-            if self._closed:
-                raise StopAsyncIteration
-            self._changed.clear()
-            await self._changed.wait()
-        return self._events.popleft()

@@ -62,6 +62,8 @@ AnyEvent = (
     | Density
 )
 
+FREQUENT = ("foveation", "attention", "view")  # the types that go only to those who ask
+
 encode = msgspec.json.Encoder().encode
 _decode_message = msgspec.json.Decoder(AnyMessage | Refused).decode
 _decode_event = msgspec.json.Decoder(AnyEvent).decode

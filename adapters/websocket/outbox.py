@@ -10,9 +10,8 @@ from gazecue.adapters.websocket.protocol import RefusedError
 from gazecue.engine.cues.events import Cue
 from gazecue.engine.events import Event, Foveation
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.wire import encode
+from gazecue.engine.wire import FREQUENT, encode
 
-FREQUENT = ("foveation", "attention", "view")
 _NEWEST_ONLY = (*FREQUENT, "status")
 STALE_HINT_S = 0.5
 KEPT_SENT = 2000  # events that may have been lost on the way: far more than 10 s bring

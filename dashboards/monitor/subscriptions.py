@@ -3,8 +3,9 @@
 from gazecue.adapters.subscriber import KINDS, Subscriber
 from gazecue.dashboards.monitor.state import MonitorState
 from gazecue.dashboards.monitor.subject import SubjectHistory
+from gazecue.engine.wire import FREQUENT
 
-_ALWAYS_SUBSCRIBED = [kind for kind in KINDS if kind not in ("foveation", "attention", "view")]
+_ALWAYS_SUBSCRIBED = [kind for kind in KINDS if kind not in FREQUENT]
 _MAX_EVENTS_PER_FRAME = 4000  # so that keys still work in a flood
 
 

@@ -1,8 +1,7 @@
 """One live headset: its input streams as they come and go, its hints, and its ordered work."""
 
 import socket
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -11,7 +10,8 @@ from gazecue.engine.events import Event
 from gazecue.engine.fields import Role
 from gazecue.engine.geometry.mesh_text import is_mesh_text
 from gazecue.engine.headset import Headset, HeadsetUpdate
-from gazecue.engine.live.app_runs import AppRuns, SubjectMemory
+from gazecue.engine.live.app_runs import AppRuns
+from gazecue.engine.live.context import LiveContext
 from gazecue.engine.live.health import LiveHealth
 from gazecue.engine.live.hint_path import Hint, HintPath
 from gazecue.engine.live.mesh_reader import MeshReader
@@ -19,13 +19,9 @@ from gazecue.engine.live.plausibility import LiveCheck
 from gazecue.engine.live.sequencer import GONE_LAG_S, HOLD_S, LOCAL_LAG_S, REMOTE_LAG_S, Sequencer
 from gazecue.engine.live.sink import Sink
 from gazecue.engine.live.turns import Turns
-from gazecue.engine.model.group import GroupModel
-from gazecue.engine.samples import SubjectSamples
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
-from gazecue.engine.session.recorder import SessionRecorder
 from gazecue.engine.session.scheduler import STATUS_S
-from gazecue.engine.settings import Settings
 from gazecue.engine.streams.clock import SenderClock
 from gazecue.engine.streams.description import StreamDescription
 from gazecue.engine.streams.input_stream import InputStream, Received, Sample
@@ -33,20 +29,6 @@ from gazecue.engine.streams.reader import StreamReader
 from gazecue.engine.streams.unread_stream import UnreadStream
 
 STALE_S = 0.5
-
-
-@dataclass(frozen=True)
-class LiveContext:
-    """What all the headsets of a live run share."""
-
-    settings: Settings
-    group: GroupModel
-    now: Callable[[], float]  # the clock that all stamps are put on
-    sinks: Sequence[Sink]
-    recorder: SessionRecorder | None = None
-    on_samples: Callable[[SubjectSamples], None] | None = None
-    sink_for: Callable[[Headset], Sink] | None = None  # makes one for a single headset's events
-    memory: SubjectMemory = field(default_factory=SubjectMemory)
 
 
 class LiveHeadset:
@@ -263,16 +245,7 @@ class LiveHeadset:
         self._health.hint_delays_s.append(hinted_at - newest.stamp - newest.offset_s)
 
     def _give_head(self, gaze: InputStream, sample: Sample) -> None:
-        """Pass on the latest head sample. Only gaze in the world's frame is worth fetching one."""
-        path = self.hint_path
-        if "head" in gaze.roles:
-            path.read_head(gaze.readers[-1].layout, sample.values(), sample.stamp)
-        elif head := self.streams.get("head"):
-            if head.poll and gaze.in_world:
-                head.poll()
-            if (latest := head.latest) and latest is not path.last_head:
-                path.last_head = latest
-                path.read_head(head.readers[0].layout, latest.values(), latest.stamp)
+        self.hint_path.take_head(gaze, sample, self.streams.get("head"))
 
     def _name_hints(self, headset: Headset) -> None:
         if self.hint_path.subject != headset.subject:

@@ -10,7 +10,8 @@ from typing import Protocol
 from gazecue.engine.events import EngineStatus, Fault
 from gazecue.engine.headset import Headset
 from gazecue.engine.limits import MAX_SUBJECTS
-from gazecue.engine.live.headset import LiveContext, LiveHeadset
+from gazecue.engine.live.context import LiveContext
+from gazecue.engine.live.headset import LiveHeadset
 from gazecue.engine.live.runtime import Emit, run_together
 from gazecue.engine.live.sink import Sink
 

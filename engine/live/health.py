@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from weakref import WeakKeyDictionary
@@ -12,6 +11,7 @@ from gazecue.engine.fields import Role
 from gazecue.engine.live.flood import MOST_WAITING
 from gazecue.engine.live.sequencer import Sequencer
 from gazecue.engine.streams.input_stream import InputStream
+from gazecue.engine.user_code import describe_exception
 
 STALLED_S = 1.0
 RATE_REPORTS = 5  # a rate is measured over this many reports
@@ -42,8 +42,7 @@ class LiveHealth:
         self._error, self._error_at = "", -math.inf
 
     def note_error(self, error: Exception) -> None:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        self._error, self._error_at = f"{error!r} in {place.name}, line {place.lineno}", self._now()
+        self._error, self._error_at = describe_exception(error), self._now()
 
     def note_events(self, events: list[Event]) -> None:
         for event in events:

@@ -17,6 +17,7 @@ from gazecue.engine.kernel import kernel, step
 from gazecue.engine.live.hint_frames import ROOM_FOR_NUMBERS, Bytes, frame_with_gaps
 from gazecue.engine.live.sink import Sink
 from gazecue.engine.samples import BOTH, GAZE, HEAD, Floats, Row, Rows
+from gazecue.engine.streams.input_stream import InputStream, Sample
 from gazecue.engine.streams.layout import (
     LAYOUT,
     read_gaze,
@@ -58,7 +59,7 @@ class HintPath:
         self.sent = 0
         self.radius_deg = reader(self._state[0], "hint.radius_deg")  # of the latest
         self._is_onset = reader(self._state[0], "is_onset")
-        self.last_head: object = None  # the sample last read, so that none is read twice
+        self._last_head: object = None  # the sample last read, so that none is read twice
         self._layout: Rows | None = None
         self._framed: tuple[object, object] = None, None  # the targets and axes in `_frames`
         self.use_axes(headset.axes)
@@ -96,9 +97,16 @@ class HintPath:
             self._state["layout"] = self._layout = layout
         return self._state
 
-    def read_head(self, layout: Rows, values: Floats, stamp: float) -> None:
-        """Take the latest head sample. Call this on the thread that asks for hints."""
-        _read_head(self._state, layout, values, stamp)
+    def take_head(self, gaze: InputStream, sample: Sample, head: InputStream | None) -> None:
+        """Take the latest head sample. Only gaze in the world's frame is worth fetching one."""
+        if "head" in gaze.roles:
+            _read_head(self._state, gaze.readers[-1].layout, sample.values(), sample.stamp)
+        elif head:
+            if head.poll and gaze.in_world:
+                head.poll()
+            if (latest := head.latest) and latest is not self._last_head:
+                self._last_head = latest
+                _read_head(self._state, head.readers[0].layout, latest.values(), latest.stamp)
 
     def hint_for(self, layout: Rows, values: Floats, stamp: float) -> Hint:
         return _next_hint(self.state_for(layout), values, stamp)
@@ -178,7 +186,7 @@ def compile_hints(settings: FoveationSettings) -> tuple[HintPath, Rows]:
         np.zeros(1),
     )
     path.hint_for(layout, values, 0.0)
-    path.read_head(layout, values, 0.0)
+    _read_head(path.state_for(layout), layout, values, 0.0)
     read_gaze_rows(layout, values[None], np.zeros(1, GAZE))
     read_head_rows(layout, values[None], np.zeros(1, HEAD))
     return path, layout

@@ -24,6 +24,7 @@ from gazecue.engine.session.start import SessionStart
 from gazecue.engine.session.subject import SubjectSession
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.input_stream import ReceivedBatch
+from gazecue.engine.wire import FREQUENT
 
 
 class HeadsetSession:
@@ -201,7 +202,7 @@ class HeadsetSession:
         assert self.history
         is_heard, subject = self._outputs.is_heard, self.headset.subject
         if kind == "odds":  # of a rerun's, only the last are still of use
-            is_needed = any(is_heard(each, subject) for each in ("foveation", "attention", "view"))
+            is_needed = any(is_heard(each, subject) for each in FREQUENT)
             return is_needed and self.history.is_current(ATTENTION_S)
         return self.history.is_current() and is_heard(kind, subject)
 

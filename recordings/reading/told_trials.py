@@ -1,11 +1,16 @@
 """Finds the trials whose results, by the true stamps, are not those that the app was told."""
 
+from bisect import bisect_left
+from operator import attrgetter
+
 import msgspec
 
 from gazecue.engine.events import TrialResult
+from gazecue.engine.limits import MAX_SUBJECTS
 
 SAME_S = 0.001
 MOST_DESCRIBED = 5
+_START = attrgetter("start")
 
 
 class ToldTrial(msgspec.Struct):
@@ -37,15 +42,17 @@ class Differences:
 
     def __init__(self, told: list[ToldTrial]) -> None:
         self._told: dict[str, list[ToldTrial]] = {}
-        for each in told:
+        for each in sorted(told, key=_START):
             self._told.setdefault(each.trial, []).append(each)
         self._found: list[tuple[str, str]] = []  # each trial, and how it differs
 
     def hear(self, event: TrialResult) -> None:
         if not (alike := self._told.get(event.trial)):
             return
+        place = bisect_left(alike, event.start, key=_START)
         told = min(
-            alike, key=lambda one: (one.subject != event.subject, abs(one.start - event.start))
+            alike[max(0, place - MAX_SUBJECTS) : place + MAX_SUBJECTS],
+            key=lambda one: (one.subject != event.subject, abs(one.start - event.start)),
         )
         if told.first != event.first or abs(_latency_s(told) - _latency_s(event)) > SAME_S:
             text = f"{_outcome(event)}, and live {_outcome(told)}"

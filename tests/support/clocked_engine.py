@@ -12,7 +12,8 @@ from scripted import towards
 from gazecue.adapters.devices.recognise import mapping_for, readers_of
 from gazecue.adapters.lsl.own_streams import input_stream_xml
 from gazecue.engine.headset import Headset
-from gazecue.engine.live.headset import LiveContext, LiveHeadset
+from gazecue.engine.live.context import LiveContext
+from gazecue.engine.live.headset import LiveHeadset
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.description import describe
