@@ -36,26 +36,32 @@ RegionSide = Annotated[float, Meta(gt=0, le=170)]
 
 
 class SceneObject(Message, tag="object", frozen=True):
-    """Adds or wholly replaces a sphere (`radius`), a box (`size`), a `mesh` or a region.
-
-    A region (`radius_deg` or `size_deg`) lies in the direction of `position` from the head.
-    """
+    """Adds an object, or wholly replaces it. Give it one shape."""
 
     id: Id
+    #: Its centre; for a mesh, its origin; for a region, its direction from the head.
     position: Position
-    radius: Length | None = None
-    size: Extent | None = None
+    radius: Length | None = None  #: Makes it a sphere.
+    size: Extent | None = None  #: Makes it a box with these three sides.
     rotation: Rotation = IDENTITY
-    scale: float | Stretch = 1.0  # msgspec 0.23 crashes on a bounded number in this union
-    competes: bool = True
-    mesh: Id | None = None
+    # msgspec 0.23 crashes on a bounded number in this union.
+    #: One factor or three, for a mesh or point cloud. A negative one of three mirrors.
+    scale: float | Stretch = 1.0
+    competes: bool = True  #: False for what takes no look, and only hides.
+    mesh: Id | None = None  #: The id of its mesh.
+    #: An object, "@rig" or "@head", to which its pose is relative. Scale is not passed on.
     parent: Id | None = None
-    hides: bool = True
+    hides: bool = True  #: False for glass.
+    #: False for a thing not shown yet: it and its children hide nothing and take no look.
     visible: bool = True
-    includes_children: bool = False  # looks at them count for it too; it then needs no shape
+    #: Makes it a whole, which needs no shape: looks at its descendants count for it too.
+    includes_children: bool = False
+    #: Makes it a round region of a 360° picture. A region counts as 10 m away and hides nothing,
+    #: and a parent only turns it.
     radius_deg: Annotated[float, Meta(gt=0, le=85)] | None = None
+    #: Makes it a region of this width and height.
     size_deg: tuple[RegionSide, RegionSide] | None = None
-    features: Features | None = None  # for the model, in and out of trials
+    features: Features | None = None  #: Named numbers for the model, in and out of trials.
 
     def __post_init__(self) -> None:
         if self.rotation is not IDENTITY:
@@ -80,24 +86,23 @@ class SceneObject(Message, tag="object", frozen=True):
 
 
 class Mesh(Message, tag="mesh", frozen=True, dict=True):
-    """Adds or replaces a surface that any number of objects may use.
-
-    Bytes, which JSON holds as base64, are little-endian float32 and uint32.
-    """
+    """Adds or replaces a surface that any number of objects may use."""
 
     id: Id
+    #: Three coordinates a vertex, as a flat list or as base64 of little-endian float32.
     vertices: list[float] | bytes
+    #: Three indices a triangle, as a flat list or as base64 of little-endian uint32.
     triangles: list[int] | bytes
-    axes: AxesName | None = None  # of the vertices, if not the scene stream's
-    same_as: str | None = None  # in a recording: the digest of a mesh that it holds already
+    axes: AxesName | None = None  #: Of the vertices, if not the scene stream's.
+    same_as: str | None = None  #: Only in a recording: the digest of a mesh that it holds already.
 
 
 class Rig(Message, tag="rig", frozen=True):
-    """Places what carries the viewer. With `tracking_space`, head poses are relative to it."""
+    """Places what carries the viewer."""
 
     position: Position
     rotation: Rotation = IDENTITY
-    tracking_space: bool = False
+    tracking_space: bool = False  #: Whether head poses are relative to it.
 
     def __post_init__(self) -> None:
         _check_rotation(self.rotation)
@@ -109,6 +114,8 @@ def _check_rotation(rotation: Rotation) -> None:
 
 
 class Remove(Message, tag="remove", frozen=True):
+    """Takes an object out of the scene."""
+
     id: Id
 
 
@@ -121,20 +128,24 @@ class Nominal(msgspec.Struct, frozen=True):
 
 
 class TrialStart(Message, tag="trial_start", frozen=True):
+    """Begins a trial, and ends any that is open."""
+
     trial: Id | int
+    #: Their ids; by default all that compete at the onset.
     objects: Annotated[list[Id], Meta(max_length=MAX_OBJECTS)] | None = None
     condition: Id | int | None = None
-    features: dict[Id, Features] = {}
+    features: dict[Id, Features] = {}  #: For each object's id, named numbers for the model.
+    #: For each object's id, its designed `eccentricity_deg`, `size_deg` and `depth_m`, for `fit`.
     nominal: dict[Id, Nominal] = {}
-    attributes: Attributes = {}
+    attributes: Attributes = {}  #: Named values that go into the tables.
 
 
 class TrialEnd(Message, tag="trial_end", frozen=True):
-    pass
+    """Ends the open trial."""
 
 
 class PeriodStart(Message, tag="period_start", frozen=True):
-    """A named stretch of time begins. Periods may overlap each other and trials."""
+    """Begins a named stretch of time, or begins it anew. It may overlap others, and trials."""
 
     period: Id
     condition: Id | int | None = None
@@ -142,14 +153,16 @@ class PeriodStart(Message, tag="period_start", frozen=True):
 
 
 class PeriodEnd(Message, tag="period_end", frozen=True):
+    """Ends that period."""
+
     period: Id
 
 
 class MarkerStart(Message, tag="marker_start", frozen=True):
-    """A look at a marker fixed to the head begins."""
+    """Begins a look at a marker that is fixed to the head."""
 
     purpose: Literal["validate", "calibrate"]
-    direction: Direction
+    direction: Direction  #: Relative to the head.
     distance_m: Positive | None = None
 
     def __post_init__(self) -> None:
@@ -158,7 +171,7 @@ class MarkerStart(Message, tag="marker_start", frozen=True):
 
 
 class MarkerEnd(Message, tag="marker_end", frozen=True):
-    pass
+    """Ends that look."""
 
 
 if TYPE_CHECKING:
@@ -168,6 +181,8 @@ else:
 
 
 class NewSubject(Message, tag="subject", frozen=True):
+    """Says who now wears the headset. Sending the present id again only sets the attributes."""
+
     id: _SubjectId
     attributes: Attributes = {}
 

@@ -17,17 +17,20 @@ _IMPORT_YAW_DEG: dict[AxesName, float] = {"openxr": 0.0, "unity": 180.0, "unreal
 
 
 class SceneSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Which file holds the scene and how to take it, and what was read from it."""
+    """A scene from a file, for an app that sends none.
 
-    file: str | None = None
-    scale: Positive = 1.0  # metres in one of the file's units
-    position: Position = (0.0, 0.0, 0.0)  # of the file's origin, in the app's axes
-    yaw_deg: Number = 0.0  # to the right, about that origin
-    # Nodes' names, in which * stands for any text. Each applies to a node's descendants too.
-    whole: tuple[str, ...] = ()
-    scenery: tuple[str, ...] = ()
-    glass: tuple[str, ...] = ()
-    leave_out: tuple[str, ...] = ()
+    In nodes' names, `*` stands for any text and letter case does not matter. A name applies to the
+    node's descendants too.
+    """
+
+    file: str | None = None  #: A .glb, .gltf or .obj file.
+    scale: Positive = 1.0  #: Metres in one of the file's units.
+    position: Position = (0.0, 0.0, 0.0)  #: Of the file's origin, in the app's axes and units.
+    yaw_deg: Number = 0.0  #: A turn to the right, about that origin.
+    whole: tuple[str, ...] = ()  #: Nodes that become one object with their descendants.
+    scenery: tuple[str, ...] = ()  #: Nodes that hide things, but take no looks.
+    glass: tuple[str, ...] = ()  #: Nodes that hide nothing.
+    leave_out: tuple[str, ...] = ()  #: Nodes that are not in the scene, such as colliders.
     # The file's content, in its axes and in metres, which a recording thereby holds:
     meshes: Annotated[tuple[Mesh, ...], Meta(max_length=MAX_MESHES)] = ()
     objects: Annotated[tuple[SceneObject, ...], Meta(max_length=MAX_OBJECTS)] = ()

@@ -15,14 +15,14 @@ METHODS = ("adaptive", "ivt", "idt")
 class DetectorSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Chooses the detector. The adaptive one takes its thresholds from the signal, not here."""
 
-    method: str = "adaptive"  # one of METHODS, or the user's own as "module:Class"
-    # I-VT. 30 is the default of Tobii's I-VT filter (Olsen 2012).
+    method: str = "adaptive"  #: "adaptive", "ivt", "idt", or your own as "module:Class".
+    #: I-VT: a saccade's least speed. The default is that of Tobii's filter (Olsen 2012).
     speed_deg_s: Annotated[float, Meta(gt=0, le=1000)] = 30.0
-    # I-DT: width plus height, as in Salvucci and Goldberg 2000, whose figures these are.
+    #: I-DT: a fixation's greatest width plus height, as in Salvucci and Goldberg 2000.
     dispersion_deg: Annotated[float, Meta(gt=0, le=20)] = 1.0
-    # Both, and the user's own: the shortest fixation, from its first stamp to its last.
+    #: The shortest fixation, from its first stamp to its last.
     min_duration_s: Annotated[float, Meta(gt=0, le=1)] = 0.1
-    min_samples: Annotated[int, Meta(ge=2, le=1000)] = 2
+    min_samples: Annotated[int, Meta(ge=2, le=1000)] = 2  #: The fewest samples in a fixation.
 
     def __post_init__(self) -> None:
         if self.method not in METHODS and not names_code(self.method):

@@ -6,8 +6,11 @@ from gazecue.engine.user_code import names_code
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    learn: bool = True  # False holds any model as it was loaded
-    estimator: str | msgspec.UnsetType = msgspec.UNSET  # the user's own model, as "module:Class"
+    """The model that gives the odds."""
+
+    learn: bool = True  #: False holds any model as it was loaded.
+    #: Your own model, as "module:Class". `--model` wins over it.
+    estimator: str | msgspec.UnsetType = msgspec.UNSET
 
     def __post_init__(self) -> None:
         if self.estimator is not msgspec.UNSET and not names_code(self.estimator):
