@@ -3,9 +3,7 @@
 Holding it back instead would lose it if the engine were killed.
 """
 
-import bisect
 import contextlib
-import itertools
 import math
 import pickle
 import tempfile
@@ -23,8 +21,8 @@ from gazecue.recordings.formats import journal
 from gazecue.recordings.record.xdf_writer import XdfWriter
 
 PART_FLUSHES = 4  # that held samples: a second
-UNPACKED_PARTS = 3
-PACKED_AT_ONCE = 500  # samples, so that a flood of them never stalls the engine
+MOST_UNPACKED = 50_000  # samples and events, which a usual app never reaches
+PACKED_AT_ONCE = 500  # so that a flood never stalls the engine
 PACKED_IN_MEMORY_BYTES = 4 * 2**20
 
 Kind = Literal["note", "samples", "events"]
@@ -75,6 +73,7 @@ class _Part:
     place: Any
     added: Added = field(default_factory=list)
     packed: list[tuple[_Packs, int]] = field(default_factory=list)  # before what is in `added`
+    unpacked: int = 0  # how many items `added` has
     flushes: int = 0
     latest: float = -math.inf  # of its samples and events
 
@@ -94,6 +93,8 @@ class RewritableFile:
         self.has_samples = self.is_wanted = self._has_news = False
         self._parts = deque([_Part(writer.place())])
         self._packs, self._unpacked = _Packs(), 0
+        self._to_pack: deque[_Part] = deque()  # the finished parts that hold those
+        self._lists: dict[tuple[Kind, int], list[Any]] = {}  # of the last part, that may grow
         self._said_at: dict[int, float] = {}  # by open session, a recent scene message's time
 
     def add_note(self, note: journal.Note) -> None:
@@ -103,9 +104,8 @@ class RewritableFile:
         self.has_samples = self.has_samples or any(sample.stream for sample in samples)
         self._has_news = True
         self._add("samples", session, samples)
-        self._unpacked += len(samples)
-        if self._unpacked >= PACKED_AT_ONCE:
-            self._pack(-UNPACKED_PARTS, self._unpacked)
+        if self._unpacked > MOST_UNPACKED:
+            self._pack(self._unpacked - len(samples))
 
     def add_events(self, session: int, events: list[Event]) -> None:
         self._add("events", session, events)
@@ -159,7 +159,7 @@ class RewritableFile:
         if (first := next(affected, None)) is None:
             return []
         self._writer.go_back(parts[first].place)
-        self._parts = deque([*parts[:first], _Part(parts[first].place)])
+        self._parts, self._lists = deque([*parts[:first], _Part(parts[first].place)]), {}
         taken: list[Sample] = []
         for kind, owner, items in (each for part in parts[first:] for each in part.content()):
             kept = [item for item in items if not is_taken(kind, owner, item)]
@@ -170,7 +170,16 @@ class RewritableFile:
         return taken
 
     def _add(self, kind: Kind, session: int, items: list[Any]) -> None:
-        self._parts[-1].added.append((kind, session, items))
+        part, known = self._parts[-1], self._lists.get((kind, session))
+        part.unpacked += len(items)
+        if kind == "note":
+            part.added.append((kind, session, items))
+            self._lists = {}
+        elif known is not None and len(known) < PACKED_AT_ONCE:
+            known += items  # few lists, which spares the garbage collector
+        else:
+            known = self._lists[kind, session] = list(items)
+            part.added.append((kind, session, known))
         if kind == "samples":
             self._writer.add_samples(session, items)
         elif kind == "events":
@@ -194,20 +203,24 @@ class RewritableFile:
         while len(parts) > 1 and parts[0].latest < reach:
             if any(packs is self._packs for packs, _ in parts.popleft().packed):
                 self._packs = _Packs()  # so that this one goes with its last part
-        self._pack(-UNPACKED_PARTS - 1, math.inf)
+        self._lists = {}
+        self._to_pack = deque(part for part in parts if part.added)
+        self._unpacked = sum(part.unpacked for part in self._to_pack)
 
-    def _pack(self, index: int, wanted: float) -> None:
-        """Pack at least so many items of a part, counted from the end, if it has them."""
-        self._unpacked = 0
-        if len(self._parts) < -index or not (part := self._parts[index]).added:
-            return
-        totals = list(itertools.accumulate(len(items) for _, _, items in part.added))
-        count = bisect.bisect_left(totals, wanted) + 1
-        try:
-            part.packed.append((self._packs, self._packs.put(part.added[:count])))
-            del part.added[:count]
-        except OSError:  # with no room for copies, the recording itself comes first
-            self._parts, self._packs = deque([self._parts[-1]]), _Packs()
+    def _pack(self, down_to: int) -> None:
+        """Pack the oldest lists, until only so many items are left."""
+        while self._to_pack and self._unpacked > down_to:
+            part = self._to_pack[0]
+            try:
+                part.packed.append((self._packs, self._packs.put(part.added[:1])))
+            except OSError:  # with no room for copies, the recording itself comes first
+                self._parts, self._packs = deque([self._parts[-1]]), _Packs()
+                self._to_pack, self._unpacked = deque(), 0
+                return
+            count = len(part.added.pop(0)[2])
+            part.unpacked, self._unpacked = part.unpacked - count, self._unpacked - count
+            if not part.added:
+                self._to_pack.popleft()
 
 
 def _is_from_app(sample: Sample) -> bool:

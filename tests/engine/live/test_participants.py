@@ -224,7 +224,7 @@ def test_a_trial_that_starts_just_before_a_subject_is_theirs(is_folder, ahead_s,
 @pytest.mark.parametrize("late_s", [40, 130])
 def test_a_very_late_subject_takes_all_their_gaze(tmp_path, monkeypatch, late_s):
     monkeypatch.setattr(rewritable, "PACKED_IN_MEMORY_BYTES", 2**19)
-    monkeypatch.setattr(rewritable, "PACKED_AT_ONCE", 30)
+    monkeypatch.setattr(rewritable, "MOST_UNPACKED", 300)
     station = Station(tmp_path)
     station.say(NewSubject("1"))
     station.look(2)
