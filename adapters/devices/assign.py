@@ -1,4 +1,13 @@
-"""Decides which streams make up each headset, whatever the order in which they came."""
+"""Decides which streams make up each headset, whatever the order in which they came.
+
+Streams with one subject id go together. The rest go together by computer, and join a named subject
+who is the only one on that computer. A subject that nothing names takes the file's name, or live
+the computer's. `--subject` renames the only headset, and is not applied if there are several.
+
+Of two streams for one role, the winner is the one that the user mapped, then a pose with "head",
+"hmd" or "camera" in its name, then the one that has samples. A pose named as a hand or controller
+is never taken for the head. A tie is reported, and not guessed.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""Loads the profiles, and matches mappings to streams."""
+"""Loads the profiles, and matches mappings to streams.
+
+To add a device, add a file to `profiles/` with `version = 1` and a mapping for each of its streams,
+each with a `profile` name and the `labels` or `name` that identify the stream. Then add a test to
+`tests/adapters/devices/test_profiles.py` that builds such a stream from known gaze, and gets that
+gaze back. No other code names a profile.
+"""
 
 import functools
 import re

@@ -1,4 +1,12 @@
-"""Events as short labels on a stream of type `Markers`, which EEG tools take as their events."""
+"""Events as short labels on a stream of type `Markers`, which EEG tools take as their events.
+
+fixation[/OBJECT], pursuit[/OBJECT], saccade[/suspect], blink  stamped at its start
+first_hit/OBJECT, object_enter/OBJECT                          at the start of the look
+object_leave/OBJECT                                            at the end of the visit
+trial_start[/CONDITION], trial_end[/CONDITION]                 at the app's message
+period_start/NAME, period_end/NAME                             at the app's message
+trigger/ID                                                     when it fired
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,6 +1,10 @@
 """The first paper's two data sets: the share of first looks that each object of a condition drew.
 
 Castellana, Hu, Gutierrez and Kaufman, sections III-A (nominal levels) and IV-B (measured ones).
+
+A nominal condition is the trials with the same levels. A measured one is those with the same name,
+objects and levels, averaged; a trial that names none is its own. A is the object with the lower
+levels in the first, and the one whose id sorts first in the second.
 """
 
 from dataclasses import dataclass, replace

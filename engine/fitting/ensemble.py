@@ -1,6 +1,7 @@
 """The first paper's stacking ensemble, and its comparison with the GLM on conditions never seen.
 
-The paper does not name its learners; these are ours.
+The paper does not name its learners; these are ours. They are stacked under a non-negative linear
+fit, and a condition's mirror images are held out together.
 """
 
 from collections.abc import Sequence

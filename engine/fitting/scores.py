@@ -1,4 +1,10 @@
-"""Scores a model's odds against the shares seen, as in the first paper's Tables II to IV."""
+"""Scores a model's odds against the shares seen, as in the first paper's Tables II to IV.
+
+Each trial is predicted from its own features, and a measured condition by the mean of those odds.
+MSE and RMSE compare that with its share. Accuracy, precision, recall and F1 are of its majority,
+with tied conditions skipped, and p is from a one-sided binomial test against guessing. Log-loss is
+over trials, in nats.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple

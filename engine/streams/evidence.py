@@ -1,4 +1,10 @@
-"""Measures how well a reading of gaze and head agrees with what eyes and heads can do."""
+"""Measures how well a reading of gaze and head agrees with what eyes and heads can do.
+
+While the head turns, the eyes hold a target by turning against it. So short windows are taken from
+all over a recording, and gaze "holds" in one if the head turns and gaze in the world moves far
+less, at any of a few eye delays. Another reading wins if it holds in clearly more windows than the
+given one, and clearly more often than it would with the eye's movements reversed.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,24 @@
-"""Judges whether gaze and head, as a mapping reads them, are something that a person could do."""
+"""Judges whether gaze and head, as a mapping reads them, are something that a person could do.
+
+These are the findings' codes. The thresholds are here, in `evidence` and in `signal_faults`.
+
+    range, axes    wrong   Gaze lies where no eye turns, or the head spins or is upside down.
+    frame, unit    mended  Gaze holds its target in head turns far more often in the other frame or
+                           unit of angle, or with w elsewhere. A stated frame is wrong instead.
+    axes           wrong   The same for mirrored or exchanged axes; or looks land opposite markers,
+                           or the eyes are crossed. A mirrored eye and a mirrored head look alike.
+    unit           wrong   The head sways too far or too little for a neck, gaze starts far from the
+                           head, or 2D gaze lies far outside its viewport.
+    camera_matrix  mended  The head's matrix is a mirror.
+    zigzag         poor    Gaze swings between alternate samples. Mended if a column names the eye.
+    interleaved    poor    Empty rows lie between those of gaze. Mended if a column tells why.
+    blinks         mended  A log's one column of blinks is not in the mapping.
+    placeholder    mended  A log's gaze leaps again and again to exactly one axis: a lost eye.
+    guessed        mended  An unknown log holds only a time and a direction, read in Unity's axes.
+    low_rate, rounded, missing_rows and stuck are poor.
+
+Gaze that is declared to be the head's or a mouse's is not checked.
+"""
 
 import contextlib
 import math

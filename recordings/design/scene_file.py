@@ -27,9 +27,11 @@ MAX_SCENE_BYTES = 16 << 20
 class _FileViewpoint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The viewpoint as the file gives it."""
 
-    position: Position = (0.0, 0.0, 0.0)
+    position: Position = (0.0, 0.0, 0.0)  # of the eyes
     rotation: Rotation | None = None
-    look_at: Position | None = None
+    look_at: Position | None = (
+        None  # in place of `rotation`; with neither, head and eyes face ahead
+    )
     field_of_view_deg: tuple[
         Annotated[float, Meta(gt=0, le=360)], Annotated[float, Meta(gt=0, le=180)]
     ] = GazeSettings().field_of_view_deg
@@ -39,11 +41,11 @@ class _SceneFile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The format of a scene file."""
 
     objects: Annotated[list[SceneObject], Meta(min_length=1, max_length=MAX_OBJECTS)]
-    meshes: list[Mesh] = []
+    meshes: list[Mesh] = []  # as in `mesh` messages
     version: Literal[1] = 1
-    axes: AxesName = "unity"
+    axes: AxesName = "unity"  # also of the points on the command line and in answers
     viewpoint: _FileViewpoint = field(default_factory=_FileViewpoint)
-    features: dict[Id, Features] = {}
+    features: dict[Id, Features] = {}  # as in `trial_start`
 
 
 def read_scene_file(

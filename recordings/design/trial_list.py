@@ -1,4 +1,15 @@
-"""Writes the two-sphere experiment of Castellana et al. as a list of trials for an app."""
+"""Writes the two-sphere experiment of Castellana et al. as a list of trials for an app.
+
+Each record has `subject`, `trial` (from 1, in the order to show them), `block` and `condition`, and
+for sphere A, as for B:
+
+    A_eccentricity_deg, A_size_deg, A_depth_m  the nominal levels
+    A_theta_deg                                round the line of sight: 0 is right, and 90 up
+    A_x, A_y, A_z, A_radius                    from eyes that face forward, in the app's axes
+
+JSON adds `trial_start`, the message to send. `axes` and `version` are columns in CSV, and keys
+beside `trials` in JSON.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

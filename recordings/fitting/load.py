@@ -1,4 +1,8 @@
-"""Loads trials to fit from tables, results folders and recordings, and checks them."""
+"""Loads trials to fit from tables, results folders and recordings, and checks them.
+
+A trial that comes twice counts once: in tables it is known by its subject, id and measured
+eccentricities. An empty `first` means no hit, and an empty feature counts as 0.
+"""
 
 import contextlib
 import tempfile

@@ -1,4 +1,8 @@
-"""Puts a recording's stamps on its recorder's clock, by pyxdf's fit to the recorded offsets."""
+"""Puts a recording's stamps on its recorder's clock, by pyxdf's fit to the recorded offsets.
+
+The fit is made once for each sending computer, so stamps that were equal stay equal. A stream with
+no offsets takes those of another from its computer, or else keeps its stamps as they are.
+"""
 
 import io
 from itertools import pairwise

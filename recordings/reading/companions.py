@@ -1,4 +1,10 @@
-"""Finds the logs that belong together: gaze and head, the parts of a session, and its trials."""
+"""Finds the logs that belong together: gaze and head, the parts of a session, and its trials.
+
+A log with no head takes the head log in its folder whose name is most like its own, unless the
+names hold different numbers or the tables different subjects. Both must be on one clock, or have a
+`clock_shift_s`. A table of trials is paired in the same way. With `subject_column`, one table
+serves all the logs in its folder, by their subject or by the id in their name.
+"""
 
 import functools
 import re

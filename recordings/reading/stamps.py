@@ -1,4 +1,11 @@
-"""Corrects recorded stamps: drops wild ones, which fit no neighbour, and undoes clock jumps."""
+"""Corrects recorded stamps: drops wild ones, which fit no neighbour, and undoes clock jumps.
+
+After a step back, later stamps are shifted by one amount for all streams on that clock, and no
+event spans the step. A scene message within the repeated stretch may land on the wrong side of it.
+A step forward is undone only if another stream ran on, and ends that much earlier. Samples whose
+stamps repeat, or step back by less than `JUMP_S`, are kept in their order. A scene message with a
+wild stamp is kept too, and follows the one before it.
+"""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
