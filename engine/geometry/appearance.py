@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from gazecue.engine.fields import Quaternion, Vector
 from gazecue.engine.geometry.directions import Index, patch_at
 from gazecue.engine.geometry.meshes import EVEN_POINTS, SAMPLES
@@ -134,11 +132,11 @@ def measure_appearances(
 
 
 @kernel
-def measure_edges(table: Rows, wanted: Slots, origin: Vector, direction: Vector) -> Floats:
-    edges_deg = np.empty(len(wanted))
+def measure_edges(
+    table: Rows, wanted: Slots, origin: Vector, direction: Vector, edges_deg: Floats
+) -> None:
     for row in range(len(wanted)):
         edges_deg[row] = _edge_deg(table[wanted[row]].shape, origin, direction)
-    return edges_deg
 
 
 @step

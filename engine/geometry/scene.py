@@ -186,7 +186,9 @@ class Scene(Objects):
     def edges_deg(self, origin: Vector, direction: Vector, slots: Slots) -> Floats:
         """The angle from gaze to the nearest edge of each of these objects; 0 on it."""
         zero = (0.0, 0.0, 0.0)  # adding it makes floats
-        return measure_edges(self.table, slots, add(origin, zero), add(direction, zero))
+        edges_deg = np.empty(len(slots))
+        measure_edges(self.table, slots, add(origin, zero), add(direction, zero), edges_deg)
+        return edges_deg
 
     def _measure(
         self,
