@@ -84,7 +84,10 @@ class Gaze(Eye):
 
 
 class Frame(_Tagged, tag="frame"):
-    """All that an app has to say at one moment."""
+    """All that an app has to say at one moment. It is taken in the order head, scene, gaze.
+
+    It may also go as a binary message of the same UTF-8 text, which browsers send faster.
+    """
 
     time: AppTime
     seq: Count | None = None
@@ -111,7 +114,7 @@ class Ack(_Tagged, tag="ack"):
 
 
 class Refusal(_Tagged, tag="refused"):
-    """Why the engine is about to close the connection."""
+    """Why the engine is about to close the connection, which it does with code 1008."""
 
     code: RefusalCode
     reason: str

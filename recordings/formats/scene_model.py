@@ -1,4 +1,7 @@
-"""Reads the glTF or OBJ file that the user's settings name, as meshes and objects."""
+"""Reads the glTF or OBJ file that the user's settings name, as meshes and objects.
+
+A node with no name is part of the nearest named one above it.
+"""
 
 import io
 import logging
