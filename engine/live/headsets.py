@@ -25,7 +25,14 @@ LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.9, 0.75
 
 
 class Transport(Protocol):
-    """Brings input streams to the engine."""
+    """Brings input streams to the engine, as `adapters/lsl/transport.py` and `inlet.py` do.
+
+    1. It describes each stream as XML, which recordings keep as the header (`input_stream_xml`).
+       `describe` and `assign` turn that into a `Headset` and readers.
+    2. It calls `LiveHeadsets.open`, then the headset's `open_stream`.
+    3. It passes samples to the headset's `receive` methods, with their arrival on our clock.
+    4. It sets `stream.gone` when the sender stops.
+    """
 
     async def run(self, headsets: "LiveHeadsets") -> None:
         """Open headsets and their streams, and pass their samples on, until cancelled."""
