@@ -54,6 +54,8 @@ def analyze(
     if no file is usable, `InputError` is raised. More than one process (None: as many as pay)
     needs the usual `if __name__ == "__main__":` in a script.
 
+    The other arguments are the command's options. `groups` is as `{"food": ["sushi"]}`.
+
     `detector` and `model` may be your own, as a class or an instance. An instance is copied for
     each subject and is not changed; the model that has learnt is the result's `model`.
     """

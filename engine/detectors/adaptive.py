@@ -4,6 +4,19 @@
 
 A steady period is fixation or pursuit. It and the saccade after it are reported once gaze has
 settled again, because only then is it known whether the eye went anywhere, or a lid closed.
+
+A `saccade_start` therefore has no `saccade` if it proves to be a spike or the lid. A saccade that
+is found as a step, too late to act on, has no `saccade_start`.
+
+The thresholds stand with their sources beside the rule that uses them:
+
+    tuning         the seven main ones, which were fitted
+    motion         noise, the span over which speed is taken, repeated frames, the head's speed
+    saccade        a saccade's bounds; `main_sequence` has its longest duration and highest speed
+    settling       when gaze has come to rest, spikes, and the lid after a blink
+    steady         fixation or pursuit, with the allowances for a moving head
+    steps          saccades that show only as a step between two levels
+    common         bunched stamps, dropouts and blinks
 """
 
 import math

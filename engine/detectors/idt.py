@@ -1,4 +1,8 @@
-"""Plain I-DT (Salvucci and Goldberg 2000): a threshold on the width plus height of a window."""
+"""Plain I-DT (Salvucci and Goldberg 2000): a threshold on the width plus height of a window.
+
+Width and height are taken along the head's axes. The shortest fixation runs from its first stamp to
+its last, so 100 ms at 100 Hz is what pymovements, which counts samples, calls 110 ms.
+"""
 
 import math
 

@@ -1,6 +1,7 @@
 """Plain I-VT (Salvucci and Goldberg 2000): a threshold on the speed from sample to sample.
 
 Each run of samples with one label is a movement. A user's detector supplies the labels instead.
+A saccade begins at the sample before its first fast one.
 """
 
 import numpy as np

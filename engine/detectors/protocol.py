@@ -18,4 +18,9 @@ class Detector(Protocol):
 
         The new rays come after those of the last `HISTORY_S` seconds, so a detector need keep no
         state. The labels of those earlier rays, and of lost ones, are ignored.
+
+        `world` and `eye` (in the head's frame) are unit vectors, and NaN means unknown. Each run of
+        one label becomes a movement. A fixation or pursuit must reach `min_duration_s` and
+        `min_samples`, a lost ray ends the run, and the first ray after a loss belongs to none.
+        Each subject gets a copy of the detector, and an exception in it is an `InputError`.
         """

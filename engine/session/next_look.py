@@ -1,4 +1,9 @@
-"""Follows gaze from object to object: scores the odds that each move had, then learns from it."""
+"""Follows gaze from object to object: scores the odds that each move had, then learns from it.
+
+A move teaches nothing if gaze was frozen, late or lost since the look before. A look at an object
+that was just cued teaches only the cue's strength, and a look elsewhere then counts as a choice
+among the other objects.
+"""
 
 import math
 

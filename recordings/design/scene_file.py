@@ -29,9 +29,7 @@ class _FileViewpoint(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     position: Position = (0.0, 0.0, 0.0)  # of the eyes
     rotation: Rotation | None = None
-    look_at: Position | None = (
-        None  # in place of `rotation`; with neither, head and eyes face ahead
-    )
+    look_at: Position | None = None  # in place of `rotation`; with neither, they face ahead
     field_of_view_deg: tuple[
         Annotated[float, Meta(gt=0, le=360)], Annotated[float, Meta(gt=0, le=180)]
     ] = GazeSettings().field_of_view_deg

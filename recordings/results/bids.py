@@ -1,4 +1,15 @@
-"""Writes results that have samples as a BIDS dataset of eye tracking."""
+"""Writes results that have samples as a BIDS dataset of eye tracking.
+
+Each subject session is a run under `sub-ID/beh/`, whose sidecars describe the columns:
+
+    *_recording-eye1_physio.tsv.gz        combined, calibrated gaze in the world, and the head
+    *_recording-eye2_physio.tsv.gz, eye3  the left and right eye relative to the head, if sent
+    *_recording-eye1_physioevents.tsv.gz  fixations, saccades, pursuits and blinks
+    *_events.tsv                          trials and periods
+
+`{task}` and `{session}` in `--names` become those entities. BIDS allows only letters and digits in
+an id, so `participants.tsv` has the original as `source_id`.
+"""
 
 import contextlib
 import gzip

@@ -2,6 +2,10 @@
 
 A backup, a second engine and LabRecorder store the same samples under other names and clocks. So
 recordings are matched by the samples' values: by hashes of a few, which their values choose.
+
+The copy that was reviewed counts, or else the one with the most trials and periods. Of files that
+overlap in part, each moment and each trial comes from one, but their quality figures still describe
+each whole file. The same gaze under two subjects' ids is reported, and both count.
 """
 
 import math
