@@ -1,4 +1,4 @@
-"""Makes docs/monitor.png and docs/review.png from the running program, with simulated viewers.
+"""Makes pictures/monitor.png and review.png from the running program, with simulated viewers.
 
     python docs/screenshot.py
 
@@ -80,7 +80,7 @@ def take_screenshot(
 
 
 def main() -> None:
-    folder = Path(__file__).parent
+    folder = Path(__file__).with_name("pictures")
     take_screenshot(
         ["gazecue", "demo", "--publish", "tcp://127.0.0.1:0"],
         [r"after \d\d trials", " s, odds ", "no faults"],

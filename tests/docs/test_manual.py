@@ -12,9 +12,12 @@ import ast
 import glob
 import json
 import re
+import runpy
 import shlex
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 from urllib.parse import unquote, urlsplit
 
 import msgspec
@@ -29,9 +32,11 @@ from gazecue.engine.settings import Settings
 from gazecue.engine.wire import AnyEvent, AnyMessage
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted(ROOT.glob("docs/*/*.md"))
+WAYS_IN = ["study.md", "story.md", "your-data.md"]  # a newcomer's folder is empty
+PAGES = [ROOT / "README.md", ROOT / "docs/README.md", *(ROOT / "docs" / name for name in WAYS_IN)]
+PAGES += sorted(ROOT.glob("docs/*/*.md"))
 NOT_RUN = {"text", "csv", "js", "html", "csharp", "gdscript"}  # the clients' tests run their own
-NOT_IN_POWERSHELL_5 = re.compile(r"&&|\|\||\\$|\$|'|<")
+NOT_IN_POWERSHELL_5 = re.compile(r"&|\|\||\\$|\$|'|<")
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=[page.relative_to(ROOT).as_posix() for page in PAGES]
 )
@@ -63,6 +68,13 @@ def test_links_lead_somewhere(page):
         ):
             broken.append(link)
     assert not broken
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    text = index.read_text("utf-8")
+    names = [page.relative_to(index.parent).as_posix() for page in PAGES[1:] if page != index]
+    assert not [name for name in names if f"({name})" not in text]
 
 
 @pytest.fixture(scope="session")
@@ -103,12 +115,16 @@ class Reader:
     def command(self, line, needs):
         assert not NOT_IN_POWERSHELL_5.search(line.partition("#")[0].rstrip()), line
         program, *words = shlex.split(line, comments=True) or [""]
+        if program == "python" and words[0].endswith(".py"):
+            script = ROOT / words[0].removeprefix("PATH/TO/gazecue/")
+            assert script.exists(), line
+            if not needs and script.parent.name == "examples":
+                with mock.patch("sys.argv", words):
+                    runpy.run_path(str(script), run_name="__main__")
         if program != "gazecue":
             return ""
         arguments = [name for word in words for name in sorted(glob.glob(word)) or [word]]  # noqa: PTH207
-        with pytest.MonkeyPatch.context() as patch:
-            if needs:
-                patch.setattr(TyperCommand, "invoke", lambda *_: None)
+        with mock.patch.object(TyperCommand, "invoke", return_value=0) if needs else nullcontext():
             status, output, messages = self.gazecue("", *arguments)
         assert not status, f"{line}\n{messages}"
         return output + messages
@@ -150,7 +166,7 @@ def check_protocol(text, value):
 
 @each_page
 def test_examples_work(page, study, gazecue, tmp_path):
-    if page.name != "study.md":  # which makes its own
+    if page.name not in WAYS_IN:
         shutil.copytree(study, tmp_path, dirs_exist_ok=True)
     reader = Reader(gazecue)
     for block in (token for token in tokens_of(page) if token.type == "fence"):
