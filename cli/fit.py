@@ -65,7 +65,7 @@ def command(
     config: options.Config = None,
     rule: options.Rule = None,
 ) -> None:
-    """Fit the first-look model to trials, and give the first paper's statistics."""
+    """Fit the first-look model to trials, and give the statistics of Castellana et al."""
     from gazecue.recordings.fitting.fitted_model import Terms, fit_model
     from gazecue.recordings.fitting.load import load_trials
     from gazecue.recordings.fitting.selection import find_column, select_trials
