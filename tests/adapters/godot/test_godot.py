@@ -78,7 +78,7 @@ def test_a_refusal_by_the_real_engine_is_reported(project, lab):
 
 def test_the_manual_shows_the_example_which_is_under_15_lines():
     script = (ROOT / "adapters/godot/example/first_cue.gd").read_text()
-    assert script in (ROOT / "docs/godot.md").read_text() and len(script.splitlines()) < 15
+    assert script in (ROOT / "docs/apps/godot.md").read_text() and len(script.splitlines()) < 15
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { emulateHeadset, withPage } from "./browser.js";
 
-const manual = readFileSync(new URL("../../../docs/web.md", import.meta.url), "utf8");
+const manual = readFileSync(new URL("../../../docs/apps/web.md", import.meta.url), "utf8");
 const [, example] = manual.match(/```js\r?\n(.*?)```/s);
 
 await withPage([300, 150], async (page, origin) => {
