@@ -74,9 +74,11 @@ class MonitorState:
         return subject.status.recorded_to if subject.status and not subject.left else None
 
     def recordings(self) -> list[str]:
-        paths = [engine.status.recorded_to for engine in self.engines.values() if engine.status]
-        paths += map(self.recording_of, self.subjects)
-        return list(dict.fromkeys(filter(None, paths)))
+        """The files being written, and each engine's folder that has none yet."""
+        files = list(filter(None, map(self.recording_of, self.subjects)))
+        places = [engine.status.recorded_to for engine in self.engines.values() if engine.status]
+        empty = [each for each in places if each and not any(f.startswith(each) for f in files)]
+        return list(dict.fromkeys(empty + files))
 
     def advance(self, now: float) -> None:
         self.now = now

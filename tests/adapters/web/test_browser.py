@@ -67,6 +67,12 @@ async def test_the_manuals_first_cue_with_the_mouse_and_in_an_emulated_headset()
     assert result["withHead"] == {"gaze_source": "head", "state": "done", "reached": "overt"}
 
 
+async def test_the_manuals_door_opens_after_a_look():
+    async with listening() as engine:
+        result = await in_browser("../../docs/story-cue.js", engine)
+    assert (result["before"], result["after"]) == (0, 1)
+
+
 @pytest.mark.parametrize("goal, ending", [("lighthouse", "The Keeper"), ("tree", "The Wish")])
 async def test_the_first_look_picks_the_storys_ending(tmp_path, goal, ending):
     async with listening(record=tmp_path / "story.xdf") as engine:

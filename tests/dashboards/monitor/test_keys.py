@@ -202,3 +202,10 @@ async def test_q_asks_when_only_a_subject_is_recorded():
         await screen.shows("● REC")
         await screen.pilot.press("q")
         await screen.shows("A recording is running", "people/p1.xdf")
+
+
+async def test_the_folder_is_not_counted_among_the_files():
+    async with watching("run") as screen:
+        files = [status(id, recorded_to=f"people/{id}.xdf") for id in ("p1", "p2")]
+        await screen.send(heartbeat("p1", "p2", recorded_to="people"), *files)
+        await screen.shows("● REC 2 files")
