@@ -2,6 +2,12 @@
 
 The cone is cut into RINGS rings of equal width, and ring k into 4 (2k + 1) sectors. "Across"
 coordinates are a point's offset from the axis over its depth, in ring widths.
+
+A point is hidden if it lies too far behind its sector's nearest: `depth_m`, plus a slope times its
+sideways distance from that point. The slope is judged from that point's neighbours. A sparse cloud
+leaves sectors with no front point, so each nearest point also covers the sectors out to its
+farthest neighbour. Other objects hide what they hide along each sector's middle.
+`benchmarks/density.py` shows what other depths would keep and leak.
 """
 
 import math

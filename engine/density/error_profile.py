@@ -1,4 +1,10 @@
-"""The tracker's error for each gaze type: measured at markers, and interpolated between them."""
+"""The tracker's error for each gaze type: measured at markers, and interpolated between them.
+
+A marker's error is the mean over its samples, from each eye's own origin. Markers are one routine
+until there is a pause, a trial or a calibration starts, or one comes again after nine. A routine is
+a profile if it covers enough of a 3 x 3 grid about straight ahead, of any size. Profiles never pass
+from one subject to another.
+"""
 
 import math
 from dataclasses import dataclass, field

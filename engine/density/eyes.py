@@ -1,4 +1,9 @@
-"""The paper's three gaze types for each sample: the middle, the left eye and the right eye."""
+"""The paper's three gaze types for each sample: the middle, the left eye and the right eye.
+
+An eye with low confidence is dropped, and the middle with it. Both at 0 is a blink, which is not
+low confidence. With no confidence from the tracker, missing gaze counts as 0. The Pupil profiles
+discard gaze under 0.6, so with them 0.5 to 0.6 counts as low too.
+"""
 
 import math
 

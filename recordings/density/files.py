@@ -1,4 +1,17 @@
-"""Writes density maps and their tables to a folder, live or offline."""
+"""Writes density maps and their tables to a folder, live or offline.
+
+    ID.ply                      the input's points in order, then the vertices of faces that were
+                                cut up; `density` is copied to `quality` for MeshLab, and to
+                                `scalar_density` for CloudCompare
+    ID.sides.png                the map from six sides, as the first viewer saw it
+    ID.fixations.png            fixations' durations, errors and distances, and where viewers stood
+    density.json                version, settings, warnings, and the paper's summary figures
+    viewings.csv                each viewing: `valid`, why it was `left_out`, and its quality
+    cloud_fixations.csv         each fixation cast: gaze type, error, and its ray in Unity's axes
+    accuracy.csv, accuracy.png  the error of each gaze type at each marker
+
+A table with no rows is not written, and a live run writes no pictures and no table of fixations.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,10 @@
-"""Heat maps from results: the tables' looks, cast on the scenes of the recordings."""
+"""Heat maps from results: the tables' looks, cast on the scenes of the recordings.
+
+Looks count in usable trials or, with none, in the first kind of period, or else in whole sessions.
+Each is cast along its mean ray, in the scene as it stood halfway through. Glass and what is behind
+it both count. Looks at an object whose size changes are put on it in proportion, and one whose mesh
+changes gets a map for each mesh.
+"""
 
 import dataclasses
 import math

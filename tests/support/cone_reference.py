@@ -1,4 +1,4 @@
-"""Cone casting as docs/point-clouds.md defines it, in plain NumPy over every point."""
+"""Cone casting as docs/using/point-clouds.md defines it, in plain NumPy over every point."""
 
 import numpy as np
 
