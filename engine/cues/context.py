@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from gazecue.engine.cues.contest import Contests
 from gazecue.engine.cues.settings import CueSettings
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.cues.strengths import Strengths
 from gazecue.engine.events import Event
 from gazecue.engine.model.cue_strengths import CueStrengths
@@ -18,7 +19,11 @@ _FLASH_WINDOW_S = 1.05
 
 
 class CueContext:
-    """The settings, model and subject's state, with the flash budget and objects' cooldowns."""
+    """The settings, model and subject's state, with the flash budget and objects' cooldowns.
+
+    `note_cued` is told of an object that is cued, or may be, and until when. `shown` is None live,
+    where the cues that are planned are those that are shown.
+    """
 
     def __init__(
         self,
@@ -27,9 +32,13 @@ class CueContext:
         contests: Contests,
         state: SubjectState,
         emit: Callable[[Event], None],
+        note_cued: Callable[[str, float], None],
+        shown: ShownCues | None,
     ) -> None:
         self.settings, self.model, self.state, self.emit = settings, model, state, emit
-        self.contests = contests
+        self.contests, self.note_cued = contests, note_cued
+        self.shown = shown if shown and shown.are_known else None
+        self.is_guessing = bool(shown and not shown.are_known)  # what the subject was shown
         evidence = model.built_in.cues if model.built_in else CueStrengths({}, {})
         self.strengths = Strengths(settings, evidence)
         self.lifts: dict[str, float] = {}  # the log-odds that running guides add, by object

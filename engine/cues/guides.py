@@ -12,6 +12,7 @@ from gazecue.engine.cues.messages import Guide
 from gazecue.engine.cues.outcomes import Moment, Outcomes
 from gazecue.engine.cues.own_place import ParentFrame, has_strayed, may_be_moved
 from gazecue.engine.cues.planner import Planner
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.cues.withholding import is_withheld
 from gazecue.engine.events import Event, ObjectEnter, SaccadeStart
 from gazecue.engine.fields import Vector
@@ -54,10 +55,16 @@ class RunningGuide:
         self._gaze_before = self._state.direction
         self._tracked_at = self._ticked_at = self._state.time
         self._paused: tuple[float, Reason] = (-math.inf, "saccade")
-        self._withhold = message.withhold
-        self._is_withheld = is_withheld(message, self._state.time)
+        # With no seed the draw went by the live run's clock, which only our own recordings keep.
+        self._withhold = 0.0 if context.is_guessing and message.seed is None else message.withhold
+        self._is_withheld = bool(self._withhold) and is_withheld(message, self._state.time)
+        self._is_unknown = context.is_guessing and not self._is_withheld
         self._outcomes = Outcomes(context, message.object)
         self.restart(message)
+
+    @property
+    def may_have_shown(self) -> bool:
+        return self.reached != "none" or self._is_unknown
 
     def restart(self, message: Guide) -> None:
         """Take a new or changed message, and start its clock."""
@@ -124,6 +131,10 @@ class RunningGuide:
         self._context.lifts.pop(self.message.object, None)
         if self.reached != "none":
             self._context.start_cooldown(self.message.object)
+        if shown := self._context.shown:  # other settings may find the look sooner than was live
+            id, now = self.message.object, self._state.time
+            if (until := shown.last_after(self.message.id, id, now)) > now:
+                self._context.note_cued(id, until)
         self._emit_cue(outcome, reason, shape)
 
     def _update(self, shape: SceneObject) -> Reason | None:
@@ -141,12 +152,18 @@ class RunningGuide:
             actions = tuple(action for action in actions if action != "move")
         radius = self._own_radius or size_radius(shape)
         planner = Planner(self._context, self.message, actions, own_position, radius)
-        effect, reason, is_new = self._choose(planner, shape, own_position)
-        self._outcomes.note_plan(effect)
+        is_subtle = state.time < self._overt_at and not self._context.in_cooldown(shape.id)
+        if is_subtle and state.is_near_gaze(shape, NEAR_DEG):
+            self._paused = max(self._paused, (state.time + POLL_S * 2.5, "near"))
+        if shown := self._context.shown:
+            (effect, reason), is_new = self._as_shown(shown, shape), False
+        else:
+            effect, reason, is_new = self._choose(planner, shape, own_position)
+        self._outcomes.note_plan(effect.actions)
         if self._is_withheld and effect.actions:
             effect, reason, is_new = NO_EFFECT, "withheld", False
         if effect is not self._effect and effect.flashes_after(self._effect):
-            if self._context.spend_flash():
+            if shown or self._context.spend_flash():
                 self.last_flash = state.time
             else:
                 effect, reason, is_new = self._effect, "flash_budget", False
@@ -186,6 +203,15 @@ class RunningGuide:
         """Where the place that was last asked for is now, if the effect has one."""
         return self._frame.outward(self._asked[-1]) if self._effect.position else None
 
+    def _as_shown(self, shown: ShownCues, shape: SceneObject) -> tuple[Effect, Reason | None]:
+        """What the live run showed at this moment, and why it was no more than that."""
+        if not (cue := shown.at(self.message.id, shape.id, self._state.time)):
+            return NO_EFFECT, None
+        self._outcomes.note_plan(cue.planned)
+        to_centre = subtract(shape.position, self._state.scene.pose(shape.id)[0])
+        position = add(cue.position, to_centre) if cue.position else None
+        return Effect(cue.level, cue.scale, position, cue.highlight, cue.turn), cue.reason
+
     def _choose(
         self, planner: Planner, shape: SceneObject, own_position: Vector
     ) -> tuple[Effect, Reason | None, bool]:
@@ -196,8 +222,6 @@ class RunningGuide:
             return NO_EFFECT, "withheld", False
         if self._context.in_cooldown(self.message.object):
             return NO_EFFECT, "cooldown", False
-        if level == "subtle" and state.is_near_gaze(shape, NEAR_DEG):
-            self._paused = max(self._paused, (now + POLL_S * 2.5, "near"))
         if shown.position and level == "overt" and state.is_near_gaze(shape, NEAR_DEG):
             return shown, None, False  # a new plan would take it away from the eye
         if now < self._paused[0]:
@@ -257,4 +281,6 @@ class RunningGuide:
             drew_next_look=self._outcomes.drew_next_look,
             strengths=[] if cue_state == "on" else self._context.strengths.of(self._actions),
         )
+        if cue.actions or (self._is_unknown and cue_state == "on"):
+            self._context.note_cued(cue.object, now)
         self._context.emit(cue)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from gazecue.engine.cues.context import CueContext
-from gazecue.engine.cues.effect import Effect
 from gazecue.engine.cues.messages import Action
 from gazecue.engine.cues.strengths import Amounts
 from gazecue.engine.events import ObjectEnter
@@ -38,8 +37,8 @@ class Outcomes:
         self.planned: list[Action] = []  # the first cue that was needed, whether shown or withheld
         self.drew_next_look: bool | None = None
 
-    def note_plan(self, effect: Effect) -> None:
-        if not self.planned and (actions := effect.actions):
+    def note_plan(self, actions: list[Action]) -> None:
+        if actions and not self.planned:
             state = self._context.state
             self.planned, self._planned_at, self._held = actions, state.time, state.looking_at
 
@@ -65,7 +64,7 @@ class Outcomes:
         self.forget()
         if not (moment and moment.amounts and moment.is_rival and context.contests.teaches):
             return
-        if drew_look or moment.is_rival(look.object):
+        if not context.is_guessing and (drew_look or moment.is_rival(look.object)):
             context.strengths.learn(moment.amounts, moment.log_odds, drew_look)
 
     def _chosen_at(self, start: float) -> Moment | None:

@@ -11,6 +11,7 @@ from gazecue.engine.cues.events import Reason
 from gazecue.engine.cues.guides import RunningGuide
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.cues.settings import CueSettings
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.cues.triggers import TRIGGER_TYPES, ArmedTrigger
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import (
@@ -35,7 +36,7 @@ class CueRunner:
 
     The subject session calls `hear` with each event while it is `active`, `sample` after each ray
     if `needs_each_ray`, and `tick` at its `deadline`. `cued` lists the objects whose guides have
-    shown a cue, and `lifts` has the log-odds that cues add to objects now.
+    shown a cue, or may have, and `lifts` has the log-odds that cues add to objects now.
     """
 
     def __init__(
@@ -45,8 +46,10 @@ class CueRunner:
         contests: Contests,
         state: SubjectState,
         emit: Callable[[Event], None],
+        note_cued: Callable[[str, float], None],
+        shown: ShownCues | None = None,
     ) -> None:
-        self._context = CueContext(settings, model, contests, state, emit)
+        self._context = CueContext(settings, model, contests, state, emit, note_cued, shown)
         self._running: dict[str, RunningGuide | ArmedTrigger] = {}
         self._finished: dict[str, Trigger] = {}  # so that one sent again does not fire again
         self.lifts = self._context.lifts
@@ -131,7 +134,7 @@ class CueRunner:
                     min(deadline, each.due),
                     needs_each_ray or each.needs_each_ray,
                 )
-                if isinstance(each, RunningGuide) and each.reached != "none":
+                if isinstance(each, RunningGuide) and each.may_have_shown:
                     cued.append(each.message.object)
                 continue
             del self._running[id]

@@ -22,12 +22,15 @@ from gazecue.engine.foveation.motion import (
     smoothing,
 )
 from gazecue.engine.foveation.settings import FoveationSettings
-from gazecue.engine.geometry.vectors import NOWHERE, length, put, quaternion, unit, vector
+from gazecue.engine.geometry.vectors import NOWHERE, length, put, quaternion, subtract, unit, vector
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.samples import Row, Rows
 
 BREAK_S = 0.1  # across a longer silence, velocities and interpolation mean nothing
-FROZEN_S = 1.0  # a frozen tracker is never missed, and would teach the radius to shrink to nothing
+# No tracker gives one direction for this long unless it is frozen. A mouse may rest, but it is
+# never missed then, and would teach the radius to shrink to nothing.
+FROZEN_S = 1.0
+SAME_RAD = 1e-6  # the rounding of gaze that an app has turned into the world, and we turn back
 # A blink or dropout can hide a large saccade. A hint this wide is worth nothing: level 0.
 LOST_RADIUS_DEG = 30.0
 LOST_GROWTH_DEG_S = 80.0
@@ -52,6 +55,9 @@ STATE = np.dtype(
         ("radius_deg", "f8"),  # of the last valid hint
         ("level", "f8"),
         ("has_eye", "?"),  # false where the head stands for gaze
+        ("has_tracker", "?"),  # and this for a mouse too
+        ("held", "f8", (3,)),  # the direction at the latest change, and when that was
+        ("held_time", "f8"),
         ("motion", MOTION),
         ("head", HEAD_TURN),
         ("forecaster", FORECASTER),
@@ -65,7 +71,7 @@ def new_hint_state(settings: FoveationSettings, source: GazeSource = "eyes") -> 
     state = np.zeros(1, STATE)
     state["stamp"] = state["head"]["stamp"] = math.nan
     state["head"]["age_s"], state["has_eye"] = math.inf, source != "head"
-    state["seen_time"] = -math.inf
+    state["seen_time"], state["has_tracker"] = -math.inf, source == "eyes"
     prepare_motion(state["motion"])
     prepare_forecaster(state["forecaster"], settings)
     return state
@@ -88,6 +94,12 @@ def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -
     state.clock += elapsed
     state.head.age_s += elapsed
     now = state.clock
+    if hint.valid and state.has_tracker:
+        if length(subtract(eye, vector(state.held))) > SAME_RAD:
+            put(state.held, eye)
+            state.held_time = now
+        elif now - state.held_time >= FROZEN_S:
+            hint.valid, eye = False, NOWHERE
     learn_from_due(forecaster, now - elapsed, previous, now, eye)
     put(state.previous, eye)
 

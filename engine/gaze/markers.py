@@ -36,12 +36,18 @@ class Markers:
         self._may_correct = may_correct
         self._started = 0.0
         self._samples: list[tuple[float, Vector, Vector]] = []  # time, gaze, where it should be
-        self._errors_deg: list[float] = []
+        self._errors_deg: list[float] = []  # the recent ones
+        self._validated, self._error_sum_deg = 0, 0.0
 
     @property
     def accuracy_deg(self) -> float | None:
-        """The mean error at the `validate` markers seen since the last calibration."""
+        """The mean error at the latest `validate` markers since the last calibration."""
         return sum(self._errors_deg) / len(self._errors_deg) if self._errors_deg else None
+
+    @property
+    def session_accuracy_deg(self) -> float | None:
+        """The mean error at all the `validate` markers."""
+        return self._error_sum_deg / self._validated if self._validated else None
 
     def start(self, marker: MarkerStart, time: float) -> None:
         self.open, self._started, self._samples = marker, time, []
@@ -75,6 +81,8 @@ class Markers:
             error_deg = angle_deg(eye, wanted)
             if marker.purpose == "validate":
                 self._errors_deg = [*self._errors_deg, error_deg][-RECENT_MARKERS:]
+                self._validated += 1
+                self._error_sum_deg += error_deg
             elif self._may_correct:
                 self.correction = compose(rotation_between(eye, wanted), self.correction)
                 self.correction_deg = angle_deg(wanted, rotate(self.correction, wanted))

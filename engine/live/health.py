@@ -14,6 +14,7 @@ from gazecue.engine.streams.input_stream import InputStream
 from gazecue.engine.user_code import describe_exception
 
 STALLED_S = 1.0
+STARTING_S = 3.0  # an app may wait for its first status before it sends any gaze
 RATE_REPORTS = 5  # a rate is measured over this many reports
 ERROR_SHOWN_S, LATE_SHOWN_S = 60.0, 10.0
 RATE_TOLERANCE = 0.2
@@ -26,6 +27,7 @@ _STATES = {
     "stalled": "has stalled; check whether its app is paused or the link is down",
 }
 _SYMPTOMS = ("no_gaze", "head_lost")  # of a fault in a stream, which names the cause more nearly
+_NOT_YET = ("stream_empty", "no_gaze_stream", *_SYMPTOMS)
 
 
 class LiveHealth:
@@ -38,6 +40,7 @@ class LiveHealth:
         self.hint_delays_s: deque[float] = deque(maxlen=256)
         self._streams, self._sequencer, self._now = streams, sequencer, now
         self._counts: WeakKeyDictionary[InputStream, deque[tuple[float, int]]] = WeakKeyDictionary()
+        self._opened_at = -math.inf  # when the newest stream was first reported on
         self._late_trials, self._late_trial, self._late_at = 0, "", -math.inf
         self._error, self._error_at = "", -math.inf
 
@@ -77,11 +80,15 @@ class LiveHealth:
         if any(fault.severity == "error" for fault in found):
             status.faults = [fault for fault in status.faults if fault.code not in _SYMPTOMS]
         status.faults[:0] = disk_faults + found
+        if now < self._opened_at + STARTING_S:
+            status.faults = [fault for fault in status.faults if fault.code not in _NOT_YET]
         if now < self._error_at + ERROR_SHOWN_S:
             text = f"gazecue failed, and started afresh: {self._error}; please report this."
             status.faults.insert(0, Fault("engine", "error", text))
 
     def _health_of(self, stream: InputStream, now: float) -> StreamHealth:
+        if stream not in self._counts:
+            self._opened_at = now
         counts = self._counts.setdefault(stream, deque(maxlen=RATE_REPORTS + 1))
         counts.append((now, stream.count))
         (since, count_before), latest = counts[0], stream.latest

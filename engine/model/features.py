@@ -1,4 +1,26 @@
-"""The terms of the model's score, and the published coefficients."""
+"""The terms of the model's score, and the published coefficients.
+
+`sight_terms` has the formulas of the first group, `scene_terms` the second, and `history_terms` the
+third. `START` has the starting weights; the others start at zero.
+
+    eccentricity, log_eccentricity  the angle from gaze
+    size, log_size, *_excess        the size, and its part past 8°; only the logarithms learn
+    rightward, upward, off_head     its side of the head, and its angle from the head's direction
+    hidden                          the share of it that other objects hide
+    head_closing, head_turn         how much nearer the head's turn brings it, and how briskly
+    head_speeding                   whether the head gathers speed its way, before a move
+    in_flight                       the angle from gaze during a saccade, when that says less
+    move_*                          how a move from another object differs from a first look
+
+    motion, appeared                its speed across the view, and how lately it was added or shown
+
+    again, before_last              being the last object looked at, or the one before
+    again_from_afar                 for the last object, how far gaze has left it
+    recency, lately, dwell          how recently, how often and how long it was looked at
+    popularity, own_popularity      how often the group, and this subject, moved to it
+    follows, own_follows            how often it came after the last object
+    follows_second                  how often it came two looks after the one before
+"""
 
 import math
 from collections.abc import Mapping, Sequence

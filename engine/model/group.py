@@ -1,10 +1,11 @@
 """The model that a group of subjects shares."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from gazecue.engine.errors import InputError
 from gazecue.engine.limits import MAX_COORDINATE
 from gazecue.engine.model.features import (
     FEATURE_PREFIX,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from gazecue.engine.model.subject import SubjectModel
 
 MAX_REMEMBERED_SUBJECTS = 512
+Reference = Literal["gaze", "head"]  # what eccentricity is measured from
 
 
 def warm_up() -> None:
@@ -65,6 +67,7 @@ class GroupModel(LinearScorer):
         ranges: Mapping[str, tuple[float, float]] | None = None,
         feature_ranges: Mapping[str, tuple[float, float]] | None = None,
         trials: int = 0,
+        eccentricity_from: Reference | None = None,
     ) -> "GroupModel":
         """A straight-line model fitted elsewhere, on `trials` trials within the given ranges."""
         weights = {"eccentricity": eccentricity, "size": size} | ({"depth": depth} if depth else {})
@@ -79,6 +82,7 @@ class GroupModel(LinearScorer):
         return cls(
             Stored(
                 learns=True,
+                eccentricity_from=eccentricity_from,
                 trials=int(trials),
                 ranges={name: (float(low), float(high)) for name, (low, high) in seen.items()},
                 shared=Layer(
@@ -119,6 +123,14 @@ class GroupModel(LinearScorer):
         """How many moves of gaze between objects it has learnt from."""
         return self._stored.looks
 
+    def check_eccentricity(self, setting: Reference) -> None:
+        """Refuse to run with another `eccentricity_from` than the weights were learnt under."""
+        if (own := self._stored.eccentricity_from) not in (None, setting):
+            raise InputError(
+                f'the model has learnt with eccentricity_from = "{own}", so its odds would be '
+                f'wrong with "{setting}"; set "{own}" under [gaze], or use another model'
+            )
+
     def for_subject(self, subject: str) -> "SubjectModel":
         """A copy for one subject, with their personal weights if they have been here before."""
         from gazecue.engine.model.classifier import FirstLookClassifier
@@ -126,7 +138,7 @@ class GroupModel(LinearScorer):
 
         return SubjectModel(FirstLookClassifier(start=self._stored, subject=subject), self.learns)
 
-    def merge(self, model: "SubjectModel") -> None:
+    def merge(self, model: "SubjectModel", eccentricity_from: Reference = "gaze") -> None:
         """Take in what a subject's copy has learnt. Copies that others hold do not change."""
         from gazecue.engine.model.classifier import FirstLookClassifier
         from gazecue.engine.model.cue_strengths import together, with_subject
@@ -136,6 +148,9 @@ class GroupModel(LinearScorer):
             return
         if not (copy.trials_learnt or copy.looks_learnt or copy.cues.has_learnt):
             return
+        if stored.eccentricity_from not in (None, eccentricity_from):
+            return  # a recording that ran on its own stored model, and measured another angle
+        stored.eccentricity_from = eccentricity_from
         shared, personal = copy.take_layers()
         merge(stored.shared, shared, copy.evidence_before)
         unite(stored.ranges, copy.ranges)

@@ -11,6 +11,7 @@ from gazecue.engine.limits import MAX_OBJECTS
 from gazecue.engine.model.features import FEATURE_PREFIX, OBJECT_PREFIX, Terms
 from gazecue.engine.model.stored import Layer
 
+# Past these, a model forgets what it was taught longest ago, so its memory levels off.
 MAX_SHARED_TERMS, MAX_PERSONAL_TERMS = MAX_OBJECTS, 128
 MAX_SHARED_MOVES, MAX_PERSONAL_MOVES = 4096, 256
 

@@ -29,7 +29,7 @@ CueEvidence = dict[str, tuple[Bounded, Annotated[float, Meta(ge=0, le=1e30)]]]
 class Layer(msgspec.Struct, forbid_unknown_fields=True):
     """Weights, the optimizer's sums of squared gradients, and moves. The last taught come last."""
 
-    weights: dict[str, Bounded] = {}
+    weights: dict[str, Bounded] = {}  # log-odds for one unit; for a feature, over its whole range
     evidence: dict[str, Annotated[float, Meta(ge=0, le=1e30)]] = {}
     moves: list[Move] = []
     cues: CueEvidence = {}
@@ -45,11 +45,14 @@ class Stored(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     format: Literal["gazecue-model"] = FORMAT
     version: int = VERSION
-    learns: bool
+    learns: bool  # false freezes the model wherever it is loaded
+    # From first hits alone, only the terms of version 1 learn.
     learns_from: Literal["looks", "first_hits"] = "looks"
-    trials: Annotated[int, Meta(ge=0)]
-    looks: Annotated[int, Meta(ge=0)] = 0
-    ranges: dict[str, tuple[Bounded, Bounded]]
+    # The setting that it learnt under. None before it has learnt, and in version 1.
+    eccentricity_from: Literal["gaze", "head"] | None = None
+    trials: Annotated[int, Meta(ge=0)]  # how many it was taught or fitted on
+    looks: Annotated[int, Meta(ge=0)] = 0  # how many moves
+    ranges: dict[str, tuple[Bounded, Bounded]]  # seen of eccentricity, size, depth and features
     shared: Layer
     subjects: dict[str, Layer] = {}
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 
 from gazecue.engine.errors import InputError
-from gazecue.engine.model.group import GroupModel
+from gazecue.engine.model.group import GroupModel, Reference
 from gazecue.engine.model.protocol import Candidates, Model
 from gazecue.engine.model.stored import default_start
 from gazecue.engine.model.subject import SubjectModel
@@ -46,7 +46,7 @@ class UserGroupModel(GroupModel):
     def for_subject(self, subject: str) -> SubjectModel:
         return SubjectModel(_CheckedModel(self.model), learns=True)
 
-    def merge(self, model: SubjectModel) -> None:
+    def merge(self, model: SubjectModel, eccentricity_from: Reference = "gaze") -> None:
         if isinstance(copy := model.estimator, _CheckedModel):
             with blaming(copy.name):
                 for x, y in copy.trials:

@@ -39,10 +39,12 @@ class Health:
     def overall(self) -> Quality:
         looks = self._state.looks
         longest_gap_s = max(self._longest_gap_s, looks.take_longest_gap_s())
-        return self._quality(looks.sums, longest_gap_s)
+        return self._quality(looks.sums, longest_gap_s, self._markers.session_accuracy_deg)
 
-    def _quality(self, sums: QualitySums, longest_gap_s: float) -> Quality:
-        quality = quality_from(sums, longest_gap_s, self._markers.accuracy_deg)
+    def _quality(
+        self, sums: QualitySums, longest_gap_s: float, accuracy_deg: float | None
+    ) -> Quality:
+        quality = quality_from(sums, longest_gap_s, accuracy_deg)
         quality.frozen &= self.has_eye_tracker
         eye_delay_s, is_found = self._eye_delay()
         quality.eye_delay_s = round(eye_delay_s, 6)
@@ -59,7 +61,7 @@ class Health:
         self._sums = (*self._sums[-WINDOW:], sums)
         self._gaps_s = (*self._gaps_s[1 - WINDOW :], gap_s)
         recent = sums.since(self._sums[0])
-        quality = self._quality(recent, max(self._gaps_s))
+        quality = self._quality(recent, max(self._gaps_s), self._markers.accuracy_deg)
         is_lost = not state.time - state.seen_at <= LOST_S
         status = Status(
             time=state.time,

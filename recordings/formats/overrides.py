@@ -11,7 +11,7 @@ import msgspec
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import TrialResult
 from gazecue.recordings.formats.text import read_text
-from gazecue.recordings.formats.whole_file import write_whole
+from gazecue.recordings.formats.whole_file import HELD_S, write_whole
 
 VERSION = 1
 _SUFFIX = ".overrides.json"
@@ -158,9 +158,10 @@ def decide(
     """Save a trial's first hit, and return all the recording's decisions."""
     result = trials[index]
     decision = Decision(*trial_keys(trials)[index], result.start, first, result.first)
-    # Read afresh, so that what another review has saved meanwhile is kept.
-    decisions = read_decisions(recording_path, trials) | {index: decision}
-    _write(recording_path, trials, decisions)
+    with _one_at_a_time(recording_path):
+        # Read afresh, so that what another review has saved meanwhile is kept.
+        decisions = read_decisions(recording_path, trials) | {index: decision}
+        _write(recording_path, trials, decisions)
     return decisions
 
 
@@ -168,10 +169,25 @@ def withdraw(
     recording_path: Path, trials: Sequence[TrialResult], index: int
 ) -> dict[int, Decision]:
     """Return a trial to its automatic answer, and return the decisions that remain."""
-    decisions = read_decisions(recording_path, trials)
-    if decisions.pop(index, None):
-        _write(recording_path, trials, decisions)
+    with _one_at_a_time(recording_path):
+        decisions = read_decisions(recording_path, trials)
+        if decisions.pop(index, None):
+            _write(recording_path, trials, decisions)
     return decisions
+
+
+@contextlib.contextmanager
+def _one_at_a_time(recording_path: Path) -> Iterator[None]:
+    """Keep other reviews of a recording waiting. The system frees the lock if a review dies."""
+    import filelock  # which `analyze` has no need to load
+
+    path = overrides_path(recording_path)
+    try:
+        # The empty file stays, and reviewers with other accounts must be able to open it.
+        with filelock.FileLock(path.with_name(f".{path.name}.lock"), 2 * HELD_S, mode=0o666):
+            yield
+    except filelock.Timeout:
+        raise InputError(f"another review is still saving {path}; try again") from None
 
 
 def _subjects(trials: Sequence[TrialResult]) -> list[str]:

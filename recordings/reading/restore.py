@@ -1,5 +1,7 @@
 """Reads one of gazecue's own recordings, with the clocks and subjects that the live run found."""
 
+import contextlib
+import math
 from collections import defaultdict
 from itertools import chain, groupby
 from operator import attrgetter
@@ -13,8 +15,11 @@ from msgspec.structs import replace
 from gazecue.adapters.devices import advice
 from gazecue.adapters.devices.recognise import mapping_for, readers_of
 from gazecue.adapters.lsl.own_streams import EVENTS_TYPE
+from gazecue.engine.cues.events import Cue
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.errors import InputError, NoGazeError
-from gazecue.engine.headset import Named, NextSubject, OwnMessage
+from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY
+from gazecue.engine.headset import HeadsetUpdate, Named, NextSubject, OwnMessage
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.samples import Batch, Floats, Stamped
 from gazecue.engine.settings import Settings, UserSettings, settings_from
@@ -32,11 +37,12 @@ from gazecue.recordings.reading.first_journal import (
 )
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 from gazecue.recordings.reading.subjects import as_heard
-from gazecue.recordings.reading.told_trials import told_trials
+from gazecue.recordings.reading.told_trials import ToldTrial, told_trials
 
 Mapped = tuple[StreamReader, Any]  # with its rows or messages
 
 _read_note = msgspec.json.Decoder(journal.AnyNote).decode
+_read_cue = msgspec.json.Decoder(Cue).decode
 
 
 def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Recording:
@@ -44,6 +50,9 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
     opening = notes[0]
     assert isinstance(opening, journal.Opening)
     settings, warnings = _settings(opening.settings, user_settings or {})
+    # The model that was stored must neither displace the user's own, nor be given another angle.
+    reference = opening.settings.get("gaze", {}).get("eccentricity_from", "gaze")
+    model_fits = reference == settings.gaze.eccentricity_from and not settings.model.estimator
     is_first_version = opening.version == 1
     if is_first_version:
         notes = at_true_stamps(notes)
@@ -53,13 +62,13 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
     for note in notes:
         if isinstance(note, journal.Inserted):
             inserted[note.track].append(Stamped(note.due, note.message))
-    headsets = []
+    headsets, (told, cues) = [], _told(xdf)
     for note in notes:
         if isinstance(note, journal.SessionBegan):
-            # The built-in model that was stored must not displace the user's own.
-            start = replace(note.arrival, model=None) if settings.model.estimator else note.arrival
+            start = note.arrival if model_fits else replace(note.arrival, model=None)
             own, end = parts[note.track], left.get(note.track)
             recorded = RecordedHeadset(start.headset, Batch(), start, end)
+            recorded.shown_cues = _shown_in(recorded, inserted[note.track], cues)
             recorded.store("gaze", own["gaze"])
             recorded.store("head", own["head"])
             if is_first_version:
@@ -74,11 +83,37 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
         _refuse(path, xdf, notes)
     if name := (user_settings or {}).get("subject"):
         _rename(path, headsets, name)
-    events = [stream for stream in xdf.streams if stream.description.type == EVENTS_TYPE]
-    told = told_trials(
-        [r[0] for stream in events for r in stream.values if "trial_end" in r[0][:20]]
-    )
     return Recording(path, settings, headsets, [*xdf.notes, *warnings], told=told)
+
+
+def _told(xdf: XdfFile) -> tuple[list[ToldTrial], dict[str, list[Cue]]]:
+    """The trials that the live run told the app of, and its cues by subject."""
+    streams = [stream for stream in xdf.streams if stream.description.type == EVENTS_TYPE]
+    starts = '{"type":"trial_end"', '{"type":"cue"'
+    trials, cues = [], defaultdict(list)
+    for text in (row[0] for each in streams for row in each.values if row[0].startswith(starts)):
+        if text.startswith(starts[0]):
+            trials.append(text)
+            continue
+        with contextlib.suppress(msgspec.MsgspecError, UnicodeError):
+            cue = _read_cue(text)
+            cues[cue.subject].append(cue)
+    return told_trials(trials), cues
+
+
+def _shown_in(
+    recorded: RecordedHeadset, ours: list[Stamped], cues: dict[str, list[Cue]]
+) -> ShownCues:
+    """The cues of one subject session, under any id that it had live."""
+    assert recorded.start
+    headset, start = recorded.headset, recorded.start.time
+    end = math.inf if recorded.end is None else recorded.end
+    ids = [headset.subject, *(each.id for _, each in ours if isinstance(each, Named))]
+    own = [cue for id in dict.fromkeys(ids) for cue in cues.get(id, ()) if start <= cue.time <= end]
+    # Guides come on the scene stream, and the axes are settled once that is there.
+    updates = [each.headset for _, each in ours if isinstance(each, HeadsetUpdate)]
+    axes = INTO_ENGINE[[headset, *updates][-1].axes]
+    return ShownCues(own if axes is UNITY else map(axes.convert, own))
 
 
 def _parts(

@@ -19,7 +19,7 @@ static class FirstCue
         var camera = new GameObject("Main Camera");
         camera.transform.position = new Vector3(0, 1, -10);
         camera.AddComponent<Camera>();
-        var headset = isNew ? camera.AddInEditor<GazecueHeadset>() : camera.AddComponent<GazecueHeadset>();
+        var headset = camera.Load<GazecueHeadset>(isNew);
         if (isNew) headset.address = arguments[1];
         headset.headsetId = arguments[0];
         headset.gazeSource = GazeSource.MouseInEditor;
@@ -28,7 +28,7 @@ static class FirstCue
 
         GameObject cube = Thing("W\u00fcrfel", new Vector3(3, 1, -3));
         Thing("Sphere", new Vector3(-1.5f, 1, -3)).GetComponent<GazecueObject>().shape = GazecueObject.Shape.Sphere;
-        cube.AddComponent<GazecueCueDisplay>().enabled = true;
+        cube.Load<GazecueCueDisplay>(false).enabled = true;
         Until("ready", () => headset.Ready);
 
         var markers = camera.AddComponent<GazecueMarkers>();
@@ -77,7 +77,9 @@ static class FirstCue
     static GameObject Thing(string name, Vector3 position)
     {
         GameObject thing = Things.Cube(name, position);
-        (isNew ? thing.AddInEditor<GazecueObject>() : thing.AddComponent<GazecueObject>()).enabled = true;
+        var marked = thing.Load<GazecueObject>(isNew);
+        if (!isNew) marked.shape = GazecueObject.Shape.Box;
+        marked.enabled = true;
         return thing;
     }
 

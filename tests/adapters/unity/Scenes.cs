@@ -16,6 +16,7 @@ static class Scenes
     {
         if (arguments[0] == "upgrade") { Console.WriteLine(Gazecue.Editor.CopiedFolder.Replace(arguments[1], arguments[2], arguments[3])); return; }
         if (arguments[0] == "manifest") { new Gazecue.Editor.AndroidPermissions().OnPostGenerateGradleAndroidProject(arguments[1]); return; }
+        if (arguments[0] == "defaults") { Defaults(); return; }
         car = Things.Empty("car", new Vector3(0, 0, 0));
         camera = Things.Empty("camera", new Vector3(0, 1.5f, 0), car);
         camera.AddComponent<Camera>();
@@ -26,6 +27,7 @@ static class Scenes
             case "fast_tracker": FastTracker(); break;
             case "no_tracker": NoTracker(); break;
             case "next_scene": NextScene(); break;
+            case "early_trial": EarlyTrial(); break;
             case "cart": Cart(); break;
             case "flicker": Flicker(); break;
         }
@@ -34,7 +36,7 @@ static class Scenes
 
     static GazecueHeadset AddHeadset(string address)
     {
-        var added = camera.AddInEditor<GazecueHeadset>();
+        var added = camera.AddComponent<GazecueHeadset>();
         added.address = address;
         added.gazeSource = GazeSource.Head;
         return added;
@@ -42,7 +44,7 @@ static class Scenes
 
     static GazecueObject Mark(GameObject thing)
     {
-        var marked = thing.AddInEditor<GazecueObject>();
+        var marked = thing.AddComponent<GazecueObject>();
         marked.enabled = true;
         return marked;
     }
@@ -135,12 +137,33 @@ static class Scenes
         Connect();
     }
 
+    static void Defaults()
+    {
+        var thing = new GameObject("thing");
+        Console.WriteLine(thing.AddComponent<GazecueHeadset>().transport + " " + thing.AddComponent<GazecueObject>().shape);
+        foreach (bool isNew in new[] { true, false })
+            Console.WriteLine(thing.Load<GazecueHeadset>(isNew).transport + " " + thing.Load<GazecueObject>(isNew).sendsParent + " " + thing.Load<GazecueCueDisplay>(isNew).showsArrow);
+    }
+
+    static void EarlyTrial()
+    {
+        GameObject stimuli = Things.Empty("stimuli", Vector3.zero), cup = Things.Cube("cup", new Vector3(0, 1, 2), stimuli);
+        Mark(cup);
+        stimuli.AddComponent<GazecueTrial>().enabled = headset.enabled = true;
+        for (int frame = 0; frame < 3 || !headset.Ready; frame++, Thread.Sleep(5))
+        {
+            Step();
+            if (cup.activeSelf != headset.Ready) Console.WriteLine("shown at the wrong time");
+        }
+        Frames(2);
+    }
+
     static GazecueCueDisplay Cued(GameObject parent)
     {
         headset.enabled = true;
         GameObject lantern = Things.Cube("lantern", new Vector3(0, 1.5f, 4), parent);
         Mark(lantern);
-        var display = lantern.AddInEditor<GazecueCueDisplay>();
+        var display = lantern.AddComponent<GazecueCueDisplay>();
         display.enabled = true;
         return display;
     }

@@ -195,6 +195,16 @@ class TestScenes(SceneChecks):
         assert "asked for com.oculus.permission.EYE_TRACKING" in output
         assert "eye tracking was not allowed" in output
 
+    def test_a_trial_that_is_enabled_early_appears_and_begins_once_the_engine_is_ready(self, scene):
+        run = scene("early_trial")
+        assert [each["type"] for each in run.visits[0].messages].count("trial_start") == 1
+        assert "wrong time" not in run.output and "may be lost" not in run.output
+
+
+def test_scripts_get_the_editors_defaults_and_released_scenes_keep_theirs(scenes):
+    output = subprocess.check_output(["mono", scenes, "defaults"], text=True)
+    assert output.splitlines() == ["WebSocket Meshes", "WebSocket True True", "Lsl False False"]
+
 
 def test_an_android_manifest_gains_each_permission_once(scenes, tmp_path):
     manifest = tmp_path / "src/main/AndroidManifest.xml"

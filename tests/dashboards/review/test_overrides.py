@@ -1,12 +1,15 @@
 import csv
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from msgspec.structs import replace
 from review_recording import write_review_recording
 
 from gazecue.engine.errors import InputError
+from gazecue.recordings.formats import overrides
 from gazecue.recordings.formats.overrides import apply_overrides, decide, overrides_path
 from gazecue.recordings.playback.playable import load_playable
 
@@ -45,7 +48,9 @@ def test_an_override_reaches_only_its_own_occurrence_of_a_repeated_id(path, tria
         ("tv", "tv", True, False),
     ]
     assert verdicts[2].result.first_start is None and verdicts[3].result == trials[3]
-    assert [each.name for each in path.parent.iterdir()] == ["two.xdf.overrides.json"]
+    assert [each.name for each in path.parent.iterdir() if each.suffix != ".lock"] == [
+        "two.xdf.overrides.json"
+    ]
 
 
 def test_a_confirmed_answer_holds_under_another_rule(path, trials):
@@ -108,3 +113,14 @@ def test_analyze_applies_overrides_and_reports_their_share(path, trials):
 def test_bad_usage_gets_one_message(arguments, message):
     done = gazecue(*arguments)
     assert done.returncode == 2 and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_reviews_that_save_at_once_keep_every_decision(path, trials, monkeypatch):
+    def slowly(*arguments, write=overrides.write_whole):
+        time.sleep(0.05)
+        write(*arguments)
+
+    monkeypatch.setattr(overrides, "write_whole", slowly)
+    with ThreadPoolExecutor(4) as reviews:
+        list(reviews.map(lambda index: decide(path, trials, index, None), range(4)))
+    assert all(each.reviewed for each in apply_overrides(path, trials))

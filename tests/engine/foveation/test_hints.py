@@ -65,7 +65,7 @@ def assert_usable(hints):
 
 
 @pytest.mark.parametrize("rate", RATES)
-@pytest.mark.parametrize("noise_deg", [0.0, 0.1])
+@pytest.mark.parametrize("noise_deg", [0.001, 0.1])
 def test_steady_fixation_is_small_and_on_the_eye(rate, noise_deg):
     times = np.arange(0, 3, 1 / rate)
     noise = np.random.default_rng(0).normal(0, noise_deg, (2, len(times)))
@@ -102,7 +102,7 @@ def test_a_repeated_frame_does_not_end_a_saccade():
 @pytest.mark.parametrize("nothing", [(np.nan,) * 3, (0, 0, 0), (0, np.nan, 1), (np.inf, 0, 1)])
 def test_a_lost_eye_is_invalid_and_wide_and_recovers(nothing):
     times = np.arange(0, 3, 0.01)
-    eye = directions(np.full(300, 8.0))
+    eye = directions(8 + 0.01 * times)
     eye[100:160] = nothing
     hints = hints_of(times, eye)
     lost = hints[100:160]
@@ -283,3 +283,16 @@ def test_with_no_eye_tracker_nothing_is_foveated():
     assert np.all(hints["radius_deg"] == LOST_RADIUS_DEG) and np.all(
         hints["direction"] == (0, 0, 1)
     )
+
+
+@pytest.mark.parametrize("source", ["eyes", "mouse"])
+def test_a_frozen_trackers_hints_are_not_valid_until_it_thaws_but_a_mouse_may_rest(source):
+    times = np.arange(0, 9, 1 / 90)
+    eye = viewer(np.clip(times, 0, 3))
+    eye = np.where((times < 3)[:, None] | (times > 6)[:, None], viewer(times), eye[-1])
+    eye += np.random.default_rng(0).uniform(-1e-7, 1e-7, eye.shape)  # as float32 leaves it
+    hints = hints_for(new_hint_state(FoveationSettings(), source), rays_of(times, eye))
+    frozen = hints[(times > 4.05) & (times < 6)]
+    assert hints["valid"][(times < 3.9) | (times > 6.05)].all()
+    assert (frozen["valid"] == (source == "mouse")).all()
+    assert ((frozen["level"] > 0) == (source == "mouse")).all()

@@ -312,7 +312,9 @@ static func _age_s(event: Dictionary) -> float:
 
 
 func _send_gaze(time: float, direction: Variant, origin: Variant = null, confidence := 1.0) -> void:
-	var fields := {"direction": direction if direction is Vector3 and direction.is_finite() else null}
+	# The engine takes a length other than 1 for no data, which some trackers write as (-1, -1, -1).
+	var is_seen: bool = direction is Vector3 and direction.is_finite() and direction != -Vector3.ONE
+	var fields := {"direction": direction.normalized() if is_seen else null}
 	if origin is Vector3 and origin.is_finite():
 		fields["origin"] = origin
 	if confidence < 1:

@@ -8,11 +8,11 @@ namespace Gazecue
     [RequireComponent(typeof(GazecueObject))]
     [DisallowMultipleComponent]
     [DefaultExecutionOrder(9000)] // after what moves the object, and before the headset sends it
-    public sealed class GazecueCueDisplay : MonoBehaviour
+    public sealed class GazecueCueDisplay : MonoBehaviour, ISerializationCallbackReceiver
     {
         public Color highlightColour = new Color(1, 0.85f, 0.2f, 1);
         [Tooltip("While the object is out of view, show an arrow in front of the head.")]
-        public bool showsArrow; // off in a scene saved without this field, which has its own way
+        public bool showsArrow = true;
         [Tooltip("With left, right, up or down while the object is out of view, then with nothing.")]
         public TextEvent onTurn = new TextEvent();
 
@@ -31,7 +31,10 @@ namespace Gazecue
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
         static void StartAfresh() { budget = new FlashBudget(); } // the clock starts again with each Play
 
-        void Reset() { showsArrow = true; }
+        // A scene saved by 0.1 has no savedBy, and must stay as it was.
+        [SerializeField, HideInInspector] int savedBy;
+        void ISerializationCallbackReceiver.OnBeforeSerialize() { savedBy = 2; }
+        void ISerializationCallbackReceiver.OnAfterDeserialize() { if (savedBy == 0) showsArrow = false; }
 
         void OnEnable()
         {

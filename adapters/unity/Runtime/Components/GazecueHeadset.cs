@@ -12,9 +12,9 @@ namespace Gazecue
     [AddComponentMenu("Gazecue/Headset")]
     [RequireComponent(typeof(Camera))]
     [DefaultExecutionOrder(10000)] // after every script that moves something
-    public sealed class GazecueHeadset : MonoBehaviour
+    public sealed class GazecueHeadset : MonoBehaviour, ISerializationCallbackReceiver
     {
-        const float PatienceS = 10;
+        const float PatienceS = 10, ConnectingS = 5;
 
         [Tooltip("Names this headset's streams, and its first subject. Unique among headsets.")]
         public string headsetId = "p01";
@@ -28,9 +28,8 @@ namespace Gazecue
         [Tooltip("Keeps the camera's whole rig, and so the link, when another scene loads.")]
         public bool keepAcrossScenes;
 
-        // A scene saved without this field was made for LSL. Reset gives a new component WebSocket.
         [Tooltip("LSL needs the package LSL4Unity.")]
-        public Transport transport = Transport.Lsl;
+        public Transport transport = Transport.WebSocket;
         [Tooltip("For WebSocket.")]
         public string address = WebSocketLink.ThisComputer;
         [Tooltip("For an engine that listens beyond its computer. Empty takes GAZECUE_TOKEN from the environment.")]
@@ -59,6 +58,9 @@ namespace Gazecue
 
         public bool Ready { get { return Events.Ready; } }
 
+        /// <summary>Whether an engine, if one runs, is about to answer for the first time.</summary>
+        internal bool IsConnecting { get { return !Ready && Time.unscaledTime < connectsBy; } }
+
         public Hint LatestHint { get { return link == null ? Hint.None : link.LatestHint(); } }
 
         // By headset id. A scene that loads with a Headset of its own has the same person in it.
@@ -71,7 +73,7 @@ namespace Gazecue
         [NonSerialized] Camera view;
         [NonSerialized] Transform sentRig;
         [NonSerialized] float[] channelValues = new float[0];
-        [NonSerialized] float complainAt, trackerPatienceS;
+        [NonSerialized] float complainAt, connectsBy, trackerPatienceS;
         [NonSerialized] string refusal;
 
         /// <summary>
@@ -81,6 +83,8 @@ namespace Gazecue
         public void PushGaze(Vector3? direction, Vector3? origin = null, float confidence = 1, double ageS = 0)
         {
             IEngineLink open = link;
+            // The engine takes a length other than 1 for no data, which some trackers write as (-1, -1, -1).
+            if (direction.HasValue) direction = (direction.Value + Vector3.one).magnitude == 0 ? (Vector3?)null : direction.Value.normalized;
             if (source == GazeSource.Script && open != null) SendGaze(direction, origin, confidence, open.Now - ageS);
         }
 
@@ -95,7 +99,10 @@ namespace Gazecue
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
         static void StartAfresh() { earlier.Clear(); } // statics outlive Play when domain reload is off
 
-        void Reset() { transport = Transport.WebSocket; }
+        // A scene saved by 0.1 has no savedBy, and must stay as it was.
+        [SerializeField, HideInInspector] int savedBy;
+        void ISerializationCallbackReceiver.OnBeforeSerialize() { savedBy = 2; }
+        void ISerializationCallbackReceiver.OnAfterDeserialize() { if (savedBy == 0) transport = Transport.Lsl; }
 
         void OnEnable()
         {
@@ -187,6 +194,7 @@ namespace Gazecue
                 return false;
             }
             complainAt = Time.unscaledTime + PatienceS;
+            connectsBy = Time.unscaledTime + ConnectingS;
             trackerPatienceS = PatienceS;
             return true;
         }

@@ -7,15 +7,13 @@ namespace Gazecue
     /// <summary>Makes a GameObject, with all that is below it, known to the engine while it is enabled.</summary>
     [AddComponentMenu("Gazecue/Object")]
     [DisallowMultipleComponent]
-    public sealed class GazecueObject : MonoBehaviour
+    public sealed class GazecueObject : MonoBehaviour, ISerializationCallbackReceiver
     {
         public enum Shape { Box, Sphere, Meshes }
 
-        // A scene that was saved without one of these fields takes the value given here, so these
-        // must keep such a scene as it was. Reset gives a newly added component better ones.
         [Tooltip("Empty takes the GameObject's name. Unique in the scene.")]
         public string id = "";
-        public Shape shape = Shape.Box;
+        public Shape shape = Shape.Meshes;
         [Tooltip("Off for walls and the like, which only hide what is behind them.")]
         public bool competes = true;
         [Tooltip("Off for glass: looks go through it. Meshes with a transparent material are glass anyway.")]
@@ -23,7 +21,7 @@ namespace Gazecue
         [Tooltip("Off for a thing not shown yet. Meshes also follow their renderers.")]
         public bool visible = true;
         [Tooltip("Tell the engine which Object, rig or head carries this one. Looks at it then count for that Object too.")]
-        public bool sendsParent;
+        public bool sendsParent = true;
         [Tooltip("For a room or a shelf: makes each child that has a renderer an Object of its own.")]
         public bool childrenAreObjects;
         [Tooltip("The engine has a point cloud for this id, in this Transform's local frame.")]
@@ -82,11 +80,10 @@ namespace Gazecue
             for (int index = present.Count - 1; index >= 0; index--) present[index].Describe(scene, head, rig);
         }
 
-        void Reset()
-        {
-            shape = Shape.Meshes;
-            sendsParent = true;
-        }
+        // A scene saved by 0.1 has no savedBy, and must stay as it was.
+        [SerializeField, HideInInspector] int savedBy;
+        void ISerializationCallbackReceiver.OnBeforeSerialize() { savedBy = 2; }
+        void ISerializationCallbackReceiver.OnAfterDeserialize() { if (savedBy == 0) sendsParent = false; }
 
         void OnEnable()
         {

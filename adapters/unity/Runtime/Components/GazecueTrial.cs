@@ -1,3 +1,4 @@
+using System.Collections.Generic;
 using System.Globalization;
 using System.Linq;
 using UnityEngine;
@@ -16,6 +17,7 @@ namespace Gazecue
 
         static int count;
         static GazecueTrial open;
+        readonly List<GameObject> heldBack = new List<GameObject>();
         bool due;
 
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
@@ -27,10 +29,12 @@ namespace Gazecue
         void LateUpdate()
         {
             if (!due) return;
+            GazecueHeadset headset = GazecueHeadset.Current;
+            // It is put off only with all that it shows: a late onset alone would give wrong first looks.
+            if (headset != null && headset.IsConnecting && (heldBack.Count > 0 || HoldBack())) return;
+            Show();
             due = false;
             count++;
-            GazecueHeadset headset = GazecueHeadset.Current;
-            // It is never put off: a late onset would give wrong first looks, and no sign of it.
             if (headset == null || !headset.Ready)
                 Debug.LogWarning("gazecue: a trial began before the engine was ready, and may be lost; enable it from On Ready", this);
             if (headset == null) return;
@@ -42,8 +46,28 @@ namespace Gazecue
             });
         }
 
+        bool HoldBack()
+        {
+            GazecueObject[] below = GetComponentsInChildren<GazecueObject>();
+            if (below.Length == 0 || objects.Any(each => each != null && !below.Contains(each))) return false;
+            if (GetComponent<GazecueObject>() != null || GetComponentsInChildren<GazecueHeadset>().Length > 0) return false;
+            for (int index = 0; index < transform.childCount; index++)
+                if (transform.GetChild(index).gameObject.activeSelf) heldBack.Add(transform.GetChild(index).gameObject);
+            foreach (GameObject child in heldBack) child.SetActive(false);
+            return heldBack.Count > 0;
+        }
+
+        void Show()
+        {
+            foreach (GameObject child in heldBack)
+                if (child != null) child.SetActive(true);
+            heldBack.Clear();
+        }
+
         void OnDisable()
         {
+            if (heldBack.Count > 0) Debug.LogWarning("gazecue: a trial ended before the engine was ready, and was never shown; enable it from On Ready", this);
+            Show();
             if (open != this) return;
             open = null;
             if (GazecueHeadset.Current != null) GazecueHeadset.Current.Scene.EndTrial();

@@ -9,6 +9,9 @@ namespace UnityEngine
 {
     public class AddComponentMenu : Attribute { public AddComponentMenu(string path) { } }
     public class RequireComponent : Attribute { public RequireComponent(Type a, Type b = null) { } }
+    public class SerializeField : Attribute { }
+    public class HideInInspector : Attribute { }
+    public interface ISerializationCallbackReceiver { void OnBeforeSerialize(); void OnAfterDeserialize(); }
     public class DisallowMultipleComponent : Attribute { }
     public class DefaultExecutionOrder : Attribute { public int order; public DefaultExecutionOrder(int order) { this.order = order; } }
     public class TooltipAttribute : Attribute { public TooltipAttribute(string text) { } }
@@ -51,6 +54,7 @@ namespace UnityEngine
         bool active = true;
         public GameObject(string name) { this.name = name; transform = AddComponent<Transform>(); }
         public bool activeInHierarchy => active && (transform.parent == null || transform.parent.gameObject.activeInHierarchy);
+        public bool activeSelf => active;
         public void SetActive(bool value) { active = value; }
         public T GetComponent<T>() => Components.OfType<T>().FirstOrDefault();
         public T[] GetComponentsInChildren<T>(bool inactive = false) =>
@@ -64,11 +68,12 @@ namespace UnityEngine
             return component;
         }
 
-        /// <summary>As Add Component in the editor does, which also calls Reset.</summary>
-        public T AddInEditor<T>() where T : MonoBehaviour, new()
+        /// <summary>As from a scene that this version saved, or else 0.1, which had none of the later fields.</summary>
+        public T Load<T>(bool isNew = true) where T : MonoBehaviour, ISerializationCallbackReceiver, new()
         {
             T component = AddComponent<T>();
-            component.Call("Reset");
+            if (isNew) component.OnBeforeSerialize();
+            component.OnAfterDeserialize();
             return component;
         }
     }
