@@ -28,7 +28,7 @@ from gazecue.engine.messages import (
     TrialEnd,
     TrialStart,
 )
-from gazecue.engine.wire import DEFAULT_ENDPOINT
+from gazecue.engine.wire import DEFAULT_ENDPOINT, read_message
 
 __all__ = [
     "Cancel",
@@ -74,11 +74,11 @@ class Client(Sender):
         sends: Collection[Role] = ALL_ROLES,
         **stream_options: Any,
     ) -> None:
-        self.subject = headset
+        self.subject = self._named = headset
         self._mesh_sender: threading.Thread | None = None
         self._endpoint = endpoint
         self._kinds = {kinds} if isinstance(kinds, str) else set(kinds)
-        self._subscribed_kinds = self._kinds | {"cue", "subject_end"}
+        self._subscribed_kinds = self._kinds | {"cue", "trigger", "subject_end"}
         self._leaving: set[str] = set()  # earlier subjects, whose last events are still to come
         self._cues = ActiveCues()
         self.events = Subscriber(endpoint, self._subscribed_kinds, headset, accept=self._accept)
@@ -136,6 +136,8 @@ class Client(Sender):
     def _remember(self, message: Message, text: bytes, now: float) -> None:
         super()._remember(message, text, now)
         if isinstance(message, NewSubject):
+            if message.id != self._named:
+                self._named, self._spent = message.id, set()
             self._change_subject(message.id)
         elif isinstance(message, Mesh) and not self._mesh_sender:
             self._mesh_sender = threading.Thread(target=self._send_missing_meshes, daemon=True)
@@ -177,4 +179,8 @@ class Client(Sender):
             return False
         elif isinstance(event, Cue):
             self._cues.hear(event, time.perf_counter())
+        elif isinstance(event, Triggered) and (sent := self._to_repeat[Trigger].get(event.id)):
+            trigger = read_message(sent[0])
+            if isinstance(trigger, Trigger) and not trigger.repeat:
+                self._spent.add(event.id)
         return event.type in self._kinds

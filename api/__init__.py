@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gazecue.recordings.explaining import explain as explain
     from gazecue.recordings.results.results import Results as Results
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Candidate": "engine.geometry.candidates",

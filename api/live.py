@@ -69,6 +69,7 @@ class LiveEngine:
         from_file = read_user_settings(Path(config) if config else None)
         self._settings = settings_from(merged(from_file, with_scene_file(settings or {})))
         self._group = model_file.load_model(model, self._settings.model)
+        self._group.check_eccentricity(self._settings.gaze.eccentricity_from)
         self._files = RunFiles(self._group, Path(save_model_to) if save_model_to else None)
         self._maps_folder = Path(record).parent if record else Path(record_dir or "")
         if self._settings.density.clouds:

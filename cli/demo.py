@@ -30,6 +30,7 @@ def command(
 
     settings = settings_from(options.user_settings(config, rule))
     group = load_model(model, settings.model)
+    group.check_eccentricity(settings.gaze.eccentricity_from)
     with Service("demo", publish, insecure, headless) as service:
         with service.starting():
             from gazecue.adapters.first_start import prepare_kernels

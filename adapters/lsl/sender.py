@@ -55,6 +55,14 @@ def _numbers(name: str, values: Numbers | None, count: int) -> list[float]:
     return numbers
 
 
+def _unit(direction: list[float]) -> list[float]:
+    """The engine takes any other length for no data, as trackers mean it with (-1, -1, -1)."""
+    length = math.hypot(*direction)
+    if abs(length - 1) < 1e-3 or not 0 < length < math.inf or direction == [-1, -1, -1]:
+        return direction
+    return [each / length for each in direction]
+
+
 def _packed_mesh(id: Any, vertices: Any, triangles: Any, axes: AxesName | None) -> Mesh:
     """A mesh from lists or arrays of any shape, in the form that is quickest to send and read."""
     try:
@@ -142,6 +150,7 @@ class Sender:
         }
         self.stream_names = {outlet.get_info().name() for outlet in self._outlets.values()}
         # By kind, in the order that a late joiner needs, then by id: the text and when it left.
+        self._spent: set[str] = set()  # triggers, which a restarted engine must not fire again
         self._to_repeat: dict[type, dict[str, tuple[bytes, float]]] = {
             kind: {} for kind in (NewSubject, Mesh, Rig, SceneObject, Trigger)
         }
@@ -180,7 +189,7 @@ class Sender:
             raise InputError("left and right need a client opened with two_eyes=True")
         values: list[float] = []
         for eye in eyes:
-            values += _numbers("a direction", eye.direction, 3)
+            values += _unit(_numbers("a direction", eye.direction, 3))
             values += _numbers("an origin", eye.origin, 3)
             values.append(0.0 if eye.direction is None else eye.confidence)
         if extra and (unknown := extra.keys() - self._extra):
@@ -236,8 +245,10 @@ class Sender:
         """Send the subject, the rig, the objects and the triggers again."""
         self._repeat(NewSubject, older_than_s)
         self._greet_reader()
-        for kind in Rig, SceneObject, Trigger:
+        for kind in Rig, SceneObject:
             self._repeat(kind, older_than_s)
+        waiting = [id for id in list(self._to_repeat[Trigger]) if id not in self._spent]
+        self._repeat(Trigger, older_than_s, waiting)
 
     def repeat_meshes(self, ids: Iterable[str] | None = None, older_than_s: float = 0.0) -> None:
         """Send these meshes again, or all of them."""
@@ -277,6 +288,10 @@ class Sender:
 
     def _remember(self, message: Message, text: bytes, now: float) -> None:
         """Update the messages that are repeated."""
+        if isinstance(message, Trigger | Cancel | Guide):
+            earlier, _ = self._to_repeat[Trigger].get(message.id, (b"", 0.0))
+            if earlier != text:
+                self._spent.discard(message.id)
         if isinstance(message, NewSubject | Rig):
             self._to_repeat[type(message)][""] = text, now
         elif isinstance(message, Mesh | Trigger):

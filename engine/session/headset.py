@@ -2,10 +2,11 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.events import Event, Quality, SubjectEnd, SubjectStart
 from gazecue.engine.gaze.rays import empty_rays
 from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY, Axes
@@ -13,7 +14,7 @@ from gazecue.engine.headset import AppRestarted, Headset, HeadsetUpdate, Named, 
 from gazecue.engine.messages import Mesh, Message, NewSubject, Refused, Remove, Rig, SceneObject
 from gazecue.engine.model.classifier import FirstLookClassifier
 from gazecue.engine.model.group import GroupModel
-from gazecue.engine.samples import NO_GAZE, Batch, Stamped, SubjectSamples
+from gazecue.engine.samples import NO_GAZE, Batch, Rows, Stamped, SubjectSamples
 from gazecue.engine.session.gaze_source import settings_for
 from gazecue.engine.session.history import History
 from gazecue.engine.session.outputs import Outputs
@@ -30,9 +31,10 @@ from gazecue.engine.wire import FREQUENT
 class HeadsetSession:
     """Runs one headset's input through the engine, with a session for each subject in turn.
 
-    Messages come in, and events go out, in the app's axes. `on_samples` is shown every sample. With
-    `on_error`, an error of ours starts the subject's analysis again instead of being raised. A
-    session that `is_live` keeps a `history`, and so takes input that is due in its past.
+    Messages come in, and events go out, in the app's axes. With `on_error`, an error of ours starts
+    the subject's analysis again instead of being raised. A session that `is_live` keeps a
+    `history`, and so takes input that is due in its past. `on_samples` is shown every sample: live,
+    once it has left the history. One that plays a file is given its `shown_cues`.
     """
 
     def __init__(
@@ -48,12 +50,13 @@ class HeadsetSession:
         on_rename: Callable[[Headset], None] | None = None,
         on_error: Callable[[Exception], None] | None = None,
         is_live: bool = False,
+        shown_cues: ShownCues | None = None,
     ) -> None:
         self.headset = headset
         self.history: History | None = None
         self.recorder = HeadsetRecorder(recorder) if recorder else None
         self._settings, self._group, self._outputs = settings, group, outputs or Outputs()
-        self._on_samples, self._is_live = on_samples, is_live
+        self._on_samples, self._is_live, self._shown_cues = on_samples, is_live, shown_cues
         self._on_start, self._on_rename, self._on_error = on_start, on_rename, on_error
         self._scheduler: Scheduler | None = None
         self._first_id = headset.subject  # of the present session, which may be renamed
@@ -184,12 +187,16 @@ class HeadsetSession:
         self.headset, self._app_restarted = start.headset, start.app_restarted
         group = GroupModel.from_json(start.model) if start.model else self._group
         settings = settings_for(start.headset.gaze_source, self._settings)
-        subject = SubjectSession(start, settings, group.for_subject(start.headset.subject))
+        group.check_eccentricity(settings.gaze.eccentricity_from)
+        model = group.for_subject(start.headset.subject)
+        subject = SubjectSession(start, settings, model, self._shown_cues)
         outputs = self._outputs
         if self._is_live:
             outputs = dataclasses.replace(outputs, is_heard=self._is_heard)
         self._scheduler = Scheduler(subject, settings, outputs)
-        self.history = History(self._scheduler, self._mark) if self._is_live else None
+        if self._is_live:
+            on_settled = self._show_samples if self._on_samples else None
+            self.history = History(self._scheduler, self._mark, on_settled)
         self._first_id = start.headset.subject
         declared = [*self._from_settings(), *start.declared]
         self._declare(start.time, declared)
@@ -221,7 +228,8 @@ class HeadsetSession:
         if isinstance(estimator := self.subject.model.estimator, FirstLookClassifier):
             estimator.subject = self.headset.subject
         if self._first_id == self.headset.subject or not self._without_weights:
-            self._group.merge(self.subject.model)  # unless it grew from another's weights
+            # Unless it grew from another's weights.
+            self._group.merge(self.subject.model, self._settings.gaze.eccentricity_from)
         self._scheduler = None
         if self.recorder:
             self.recorder.end(self._until)
@@ -256,24 +264,25 @@ class HeadsetSession:
             if not self._on_error:
                 raise
             self._on_error(error)
+            if self.history:
+                self.history.settle()
             self._start_analysis(self._next_start(until, NewSubject(self.headset.subject)))
 
     def _analyse(self, batch: Batch, until: float, stops_short: bool) -> None:
         assert self._scheduler
-        objects: list[str | None] = []
         if self.history:
-            events, gaze, rays = self.history.feed(batch, until, stops_short)
-        else:
-            gaze, rays = (
-                batch.gaze,
-                self._scheduler.feed(batch, until, objects if self._on_samples else None),
-            )
-            events = self.subject.take_events()
-        self._collect(events)
+            self._collect(self.history.feed(batch, until, stops_short))
+            return
+        objects: list[str | None] = []
+        rays = self._scheduler.feed(batch, until, objects if self._on_samples else None)
+        self._collect(self.subject.take_events())
+        self._show_samples(batch, rays, objects)
+
+    def _show_samples(self, batch: Batch, rays: Rows, objects: Sequence[str | None] = ()) -> None:
         if self._on_samples:
-            headset = self.headset
+            id, headset = self._first_id, self.headset
             self._on_samples(
-                SubjectSamples(self._first_id, headset, gaze, rays, batch.scene, objects=objects)
+                SubjectSamples(id, headset, batch.gaze, rays, batch.scene, False, objects)
             )
 
     def _collect(self, events: list[Event]) -> None:

@@ -36,6 +36,7 @@ class _Checkpoint:
     time: float
     state: Snapshot
     batches: list[Batch] = field(default_factory=list)
+    rays: list[Rows] = field(default_factory=list)  # of each batch, if anyone waits for them
     statuses: list[float] = field(default_factory=list)  # when they were asked for
     told: list[Event] = field(default_factory=list)
 
@@ -45,15 +46,21 @@ class History:
 
     A late message that steers the session is put right at once. Late moves and head poses take
     effect when they come, and are put right together, before any trial's event leaves.
+    `on_settled` is given the input, with its rays, once no rerun can change either.
     """
 
-    def __init__(self, scheduler: Scheduler, on_mark: Callable[[Stamped], None]) -> None:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        on_mark: Callable[[Stamped], None],
+        on_settled: Callable[[Batch, Rows], None] | None = None,
+    ) -> None:
         self.told = Told()
         self.ahead: Batch | None = None  # input past the present, after that went back
         self.reruns = 0
         self._scheduler, self._subject, self._on_mark = scheduler, scheduler.subject, on_mark
         self.present = self._began = self._subject.state.time
-        self._gaze_due = self._shown_due = -math.inf
+        self._on_settled, self._gaze_due = on_settled, -math.inf
         self._wrong_from = math.inf  # the earliest input that has not been put right
         # Subjects who began together would otherwise all be saved in the same moment.
         self._interval_s = CHECKPOINT_S * (1 + zlib.crc32(self._subject.id.encode()) % 100 / 1000)
@@ -62,6 +69,7 @@ class History:
 
     def begin(self) -> None:
         """The session has its first declarations. Nothing can go before them."""
+        self.settle()
         self._checkpoints = [self._checkpoint(math.nextafter(self.present, -math.inf))]
 
     def follow(self, earlier: "History") -> None:
@@ -80,14 +88,14 @@ class History:
         """Give all the input so far to another scheduler, which is as this one was at `begin`."""
         self._scheduler, self._subject = scheduler, scheduler.subject
         self._checkpoints[0].state, self._wrong_from = Snapshot(scheduler, _SHARED), self._began
-        return self._rerun(Batch(), self.present, True)[0]
+        return self._rerun(Batch(), self.present, True)
 
     def is_current(self, within_s: float = 0.0) -> bool:
         """Whether the session is at, or this near, a moment that it has not been through before."""
         return self._subject.state.time + within_s >= self.told.until
 
-    def feed(self, batch: Batch, until: float, stops_short: bool) -> tuple[list[Event], Rows, Rows]:
-        """Run to `until`, which may lie in the past. Gives the news, and new gaze with its rays.
+    def feed(self, batch: Batch, until: float, stops_short: bool) -> list[Event]:
+        """Run to `until`, which may lie in the past. Gives the news.
 
         With `stops_short`, samples due at `until` itself are left in `ahead`.
         """
@@ -103,9 +111,11 @@ class History:
             if self._needs_rerun(batch, until, stops_short):
                 return self._rerun(batch, until, stops_short)
             latest, run = self._checkpoints[-1], _not_before(batch, self.present)
+        rays, events = self._scheduler.feed(run, until), self._subject.take_events()
         if len(batch.gaze) or len(batch.head) or batch.scene:
             latest.batches.append(batch)
-        rays, events = self._scheduler.feed(run, until), self._subject.take_events()
+            if self._on_settled:
+                latest.rays.append(rays)
         self.present = until
         is_due = until > latest.time + self._interval_s and bool(latest.batches) and not stops_short
         if self._wrong_from < math.inf and (is_due or TRIAL_EVENTS & set(map(type, events))):
@@ -113,11 +123,11 @@ class History:
         if events and self.told.conflicts(events):
             return self._rerun(Batch(), until, stops_short)
         if len(rays):
-            self._gaze_due = self._shown_due = float(rays[-1]["due"])
+            self._gaze_due = float(rays[-1]["due"])
         news = self.told.take(events, latest.told) if events else events
         if is_due:
             self._add_checkpoint()
-        return news, batch.gaze, rays
+        return news
 
     def status(self) -> Status:
         """The subject's status. Asking moves its window on, so a rerun asks at the same times."""
@@ -128,9 +138,17 @@ class History:
         return status
 
     def close(self) -> list[Event]:
-        news = self._rerun(Batch(), self.present, False)[0] if self._wrong_from < math.inf else []
+        news = self._rerun(Batch(), self.present, False) if self._wrong_from < math.inf else []
         self._scheduler.close()
+        self.settle()
         return news + self.told.take(self._subject.take_events(), [])
+
+    def settle(self, count: int | None = None) -> None:
+        """Give up the oldest checkpoints, or all."""
+        settled, self._checkpoints[:count] = self._checkpoints[:count], []
+        for each in settled:
+            if self._on_settled and each.rays:
+                self._on_settled(_joined(each.batches), joined(each.rays))
 
     @property
     def _earliest(self) -> float:
@@ -172,13 +190,10 @@ class History:
             or any(type(message) not in DECLARATIONS for _, message in batch.scene)
         )
 
-    def _rerun(
-        self, batch: Batch, until: float, stops_short: bool
-    ) -> tuple[list[Event], Rows, Rows]:
+    def _rerun(self, batch: Batch, until: float, stops_short: bool) -> list[Event]:
         """Run all the input again from before the earliest that was late."""
         self.reruns += 1
         marks: list[Stamped] = []
-        shown_due = self._shown_due
         present, self.present = self.present, until
         for is_first_try in True, False:
             times = [each.time for each in self._checkpoints]
@@ -203,11 +218,9 @@ class History:
             news += self.told.take(part, checkpoint.told)
         news += self.told.end_false_visits()
         self._gaze_due = float(rays[-1]["due"]) if len(rays) else min(self._gaze_due, times[first])
-        self._shown_due = max(shown_due, self._gaze_due)
         if until > self._checkpoints[-1].time + CHECKPOINT_S and not stops_short:
             self._add_checkpoint()
-        new = int(np.searchsorted(rays["due"], shown_due, "right"))
-        return news, taken.gaze[new:], rays[new:]
+        return news
 
     def _run_again(self, first: int, rest: Batch, until: float) -> tuple[list[list[Event]], Rows]:
         """Go back to a checkpoint, and renew the later ones. Gives the events after each."""
@@ -221,8 +234,10 @@ class History:
             new.statuses = [time for time in old.statuses if time < until]
             for index, stop in enumerate([*new.statuses, end]):
                 part, rest = _cut(rest, stop, False)
-                new.batches.append(part)
                 rays.append(self._scheduler.feed(part, stop))
+                new.batches.append(part)
+                if self._on_settled:
+                    new.rays.append(rays[-1])
                 if index < len(new.statuses):
                     self._subject.status()
             self._checkpoints.append(new)
@@ -238,7 +253,7 @@ class History:
         messages = sum(len(batch.scene) for each in kept for batch in each.batches)
         waits_from = present - (GAZE_STALL_S if messages < MOST_MESSAGES else 0)
         while kept[1].time < max(self._gaze_due, waits_from) - HISTORY_S:
-            del kept[0]
+            self.settle(1)
         self.told.forget_before(present - CHECKPOINT_S)
         self._marked = {moment for moment in self._marked if moment > kept[0].time}
 

@@ -7,7 +7,6 @@ among the other objects.
 
 import math
 
-from gazecue.engine.cues.events import Cue
 from gazecue.engine.events import (
     Event,
     FirstHit,
@@ -31,7 +30,7 @@ SETTLED_S = 0.05  # a move is predicted from no earlier than this far into the l
 _STALEST_S = 0.3  # a blink may hide the moment itself
 # A subtle cue goes as the eye sets off, so a look may follow it by a saccade and a correction.
 CUE_LINGERS_S = 1.0
-HEARD = frozenset((ObjectEnter, ObjectLeave, TrialStarted, FirstHit, TrialResult, Cue))
+HEARD = frozenset((ObjectEnter, ObjectLeave, TrialStarted, FirstHit, TrialResult))
 
 
 class NextLooks:
@@ -85,10 +84,11 @@ class NextLooks:
                     history.forget_visits()
             case FirstHit() | TrialResult() if not self._last and (held := self._state.looking_at):
                 self._enter(held, event.time)
-            case Cue() if event.actions:
-                if event.object not in self._cued_until:
-                    self._cued_until = {id: self._cued_until[id] for id in self._cued()}
-                self._cued_until[event.object] = event.time + CUE_LINGERS_S
+
+    def note_cued(self, id: str, until: float) -> None:
+        if id not in self._cued_until:
+            self._cued_until = {each: self._cued_until[each] for each in self._cued()}
+        self._cued_until[id] = max(until + CUE_LINGERS_S, self._cued_until.get(id, until))
 
     def _cued(self) -> list[str]:
         return [id for id, until in self._cued_until.items() if until > self._state.time]

@@ -3,9 +3,9 @@
 import math
 from typing import Any, TypeVar
 
-from gazecue.engine.cues.events import Cue
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.cues.runner import CueRunner
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import (
     Event,
@@ -76,7 +76,13 @@ class SubjectSession:
 
     not_rewound = ("_attributes",)
 
-    def __init__(self, start: SessionStart, settings: Settings, model: SubjectModel) -> None:
+    def __init__(
+        self,
+        start: SessionStart,
+        settings: Settings,
+        model: SubjectModel,
+        shown: ShownCues | None = None,
+    ) -> None:
         self.id, self.model = start.headset.subject, model
         self.state = state = SubjectState(settings.gaze, settings.looks, start.time)
         state.scene.declare_logged(start.headset.logged_objects)
@@ -84,7 +90,10 @@ class SubjectSession:
         self.markers = Markers(settings.gaze.calibration)
         self.next_looks = NextLooks(state, model, settings, start.headset.gaze_source == "eyes")
         contests = SceneContests(state, model, self.next_looks)
-        self.cues = CueRunner(settings.cues, model, contests, state, self._emit_cue)
+        self.cues = CueRunner(
+            settings.cues, model, contests, state, self.emit, self._note_cued, shown
+        )
+        self._cued_until = -math.inf
         self.odds = AttentionOdds(state, model, self.next_looks.sights, self.cues.lifts)
         self.hint_radius_deg: float | None = None
         self.gaze_source = start.headset.gaze_source
@@ -203,10 +212,10 @@ class SubjectSession:
             )
         )
 
-    def _emit_cue(self, event: Event) -> None:
-        if isinstance(event, Cue) and event.actions:
-            self._trials.note_cue()
-        self.emit(event)
+    def _note_cued(self, id: str, until: float) -> None:
+        self._cued_until = max(self._cued_until, until)
+        self._trials.note_cue()
+        self.next_looks.note_cued(id, until)
 
     def _use_headset(self, headset: Headset) -> None:
         delay_s, health = self._eye_delay_s, self._health
@@ -234,7 +243,9 @@ class SubjectSession:
                 self._remove(message)
                 self._trials.features.set_own(message.id, None)
             case TrialStart():
-                self._trials.start(message, cued=bool(self.cues.cued))
+                self._trials.start(
+                    message, cued=bool(self.cues.cued) or state.time < self._cued_until
+                )
             case TrialEnd():
                 self._trials.end()
             case PeriodStart() | PeriodEnd():

@@ -58,5 +58,6 @@ def fit_model(table: pl.DataFrame, terms: Terms, keep: Collection[str] = ()) -> 
         ranges={name: fit.ranges[column] for name, column in geometry.items() if column in weights},
         feature_ranges={name: fit.ranges[column] for name, column in features.items()},
         trials=fit.trials,
+        eccentricity_from=table["eccentricity_from"][0] if "eccentricity_from" in table else None,
     )
     return FittedModel(model, fit, selection)

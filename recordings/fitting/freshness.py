@@ -7,15 +7,25 @@ import msgspec
 import polars as pl
 
 from gazecue.engine.errors import InputError
+from gazecue.engine.model.group import Reference
 from gazecue.recordings.formats.overrides import ONSET_TOLERANCE_S, stored_decisions
 from gazecue.recordings.reading.names import XDF_SUFFIXES
 from gazecue.recordings.results.folder import MANIFEST, is_result
 from gazecue.recordings.results.inputs import distinct
 
 
+class _Gaze(msgspec.Struct):
+    eccentricity_from: Reference | None = None
+
+
+class _Settings(msgspec.Struct):
+    gaze: _Gaze | None = None
+
+
 class _Source(msgspec.Struct):
     recording: str
     path: str
+    settings: _Settings | None = None
 
 
 class _Sources(msgspec.Struct):
@@ -45,14 +55,26 @@ def check_fresh(
         say(f"{folder} leaves out {len(missed)} recording(s) beside its own, such as {missed[0]}")
 
 
+def references_in(folder: Path) -> dict[str, Reference]:
+    """What each analysed recording's eccentricities were measured from, where that is known."""
+    return {
+        file.recording: gaze.eccentricity_from
+        for file in _files(folder)
+        if file.settings and (gaze := file.settings.gaze) and gaze.eccentricity_from
+    }
+
+
+def _files(folder: Path) -> list[_Source]:
+    try:
+        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Sources).files
+    except (OSError, msgspec.MsgspecError):
+        return []
+
+
 def _sources(folder: Path) -> dict[str, Path]:
     """Each analysed recording's file, which may have moved with the folder."""
-    try:
-        files = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=_Sources).files
-    except (OSError, msgspec.MsgspecError):
-        return {}
     found = {}
-    for file in files:
+    for file in _files(folder):
         path = Path(file.path.replace("\\", "/"))
         places = [path, folder.parent / path, folder / path.name]
         found[file.recording] = next(filter(Path.is_file, places), path)

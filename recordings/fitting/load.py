@@ -16,7 +16,7 @@ from gazecue.engine.fitting.trial_rows import DEPTH, ECCENTRICITY, GEOMETRY, NOM
 from gazecue.engine.limits import MAX_COORDINATE
 from gazecue.engine.settings import UserSettings, settings_from
 from gazecue.engine.streams.channels import folded
-from gazecue.recordings.fitting.freshness import check_fresh
+from gazecue.recordings.fitting.freshness import check_fresh, references_in
 from gazecue.recordings.fitting.rules import by_one_rule
 from gazecue.recordings.formats.delimited import read_cells, read_table
 from gazecue.recordings.formats.spreadsheet import unguard_table
@@ -62,7 +62,25 @@ def load_trials(
         if recordings:
             analyzer(user_settings, recordings, Path(scratch))
             tables.append(Path(scratch, "trials.csv"))
-        return by_one_rule(read_trials(tables, say), rule)
+        trials = by_one_rule(read_trials(tables, say), rule)
+        return trials.with_columns(eccentricity_from=pl.lit(_reference(trials, tables), pl.String))
+
+
+def _reference(trials: pl.DataFrame, tables: list[Path]) -> str | None:
+    """What eccentricity was measured from, if the tables still lie among their results."""
+    names = set(trials["recording"])
+    found = {
+        reference: name
+        for table in tables
+        for name, reference in references_in(table.parent).items()
+        if name in names
+    }
+    if len(found) > 1:
+        raise InputError(
+            f"eccentricity was measured from gaze in {found['gaze']} and from the head in "
+            f"{found['head']}; analyse them all with one eccentricity_from under [gaze]"
+        )
+    return next(iter(found), None)
 
 
 def _is_log(path: Path, user_settings: UserSettings) -> bool:

@@ -66,7 +66,14 @@ class Player:
         players = [
             _HeadsetPlayer(
                 recorded,
-                HeadsetSession(recorded.headset, recording.settings, group, outputs, on_samples),
+                HeadsetSession(
+                    recorded.headset,
+                    recording.settings,
+                    group,
+                    outputs,
+                    on_samples,
+                    shown_cues=recorded.shown_cues,
+                ),
                 recorded_models,
             )
             for recorded in recording.headsets

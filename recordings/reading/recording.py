@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.headset import Headset
 from gazecue.engine.samples import NO_GAZE, NO_HEAD, Batch, Rows, Stamped
 from gazecue.engine.session.start import SessionStart
@@ -32,6 +33,7 @@ class RecordedHeadset:
     start: SessionStart | None = None  # how the live subject session began
     end: float | None = None  # and when it ended
     stored: dict[str, list[StoredRows]] = field(default_factory=dict)  # "gaze" and "head"
+    shown_cues: ShownCues = field(default_factory=ShownCues)
 
     def store(self, role: str, parts: list[StoredRows]) -> None:
         """Take the rows of "gaze" or "head" from these parts."""

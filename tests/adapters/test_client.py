@@ -21,6 +21,7 @@ from gazecue.adapters.client import (
     TrialEnd,
     TrialStart,
     Trigger,
+    Triggered,
 )
 from gazecue.engine import wire
 from gazecue.engine.errors import InputError
@@ -73,7 +74,10 @@ def test_samples_arrive_under_their_labels(app, subject, read_stream):
     sample = {(c.eye, c.label): v for c, v in zip(description.channels, values, strict=True)}
     assert (description.subject, description.axes, stamp) == (subject, "openxr", 12.5)
     assert not description.simulated
-    assert (sample["both", "DirectionY"], sample["both", "Confidence"]) == (0.5, 1)
+    assert (sample["both", "DirectionY"], sample["both", "Confidence"]) == (
+        pytest.approx(0.2**0.5),
+        1,
+    )
     assert (sample["left", "PositionX"], sample["left", "Confidence"]) == (-0.03125, 0.5)
     assert math.isnan(sample["right", "DirectionZ"]) and sample["right", "Confidence"] == 0
     assert head.pull()[0] == [1, 2, 3, 0, 1, 0, 0]
@@ -208,3 +212,25 @@ def test_a_restarted_client_does_not_guess_who_takes_a_practice_trial(app, subje
     said = pulled_until(scene, lambda each: type(each).__name__ == "PeriodStart")
     assert said[0] == TrialStart("1") and len(said) == 2
     assert app.subject == f"{subject}-unnamed-5"
+
+
+def test_a_direction_of_any_length_is_gaze_unless_it_marks_a_loss(app, subject, read_stream):
+    gaze = read_stream(f"gazecue:{subject}:Gaze")
+    for given, sent in ((3, 0, 4), (0.6, 0, 0.8)), ((0, 0, 0),) * 2, ((-1, -1, -1),) * 2:
+        app.gaze(given)
+        assert gaze.pull()[0][:3] == pytest.approx(sent)
+
+
+def test_a_trigger_that_has_fired_is_repeated_only_for_the_next_subject(app, subject, read_stream):
+    app.send(SEEN, always := Trigger("always", "cup", "first", repeat=True))
+    for id in "seen", "always":
+        app._accept(
+            Triggered(subject=subject, time=1.0, id=id, object="cup", when="first", ttl_s=1)
+        )
+    scene = read_stream(f"gazecue:{subject}:Scene")
+    app.repeat()
+    app.send(NewSubject("next"))
+    said = pulled_until(scene, lambda each: each == NewSubject("next"))
+    assert always in said and SEEN not in said
+    app.repeat()
+    assert pulled_until(scene, lambda each: each == SEEN)

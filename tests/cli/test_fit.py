@@ -206,6 +206,7 @@ def test_results_that_lack_a_recording_or_a_review_are_refused(gazecue, tmp_path
     decide(path, results, 0, None)
     gazecue("analyze study --out study --no-report")
     assert gazecue(f"fit study --out m.json {QUICK}")[0] == 0
+    assert '"eccentricity_from": "gaze"' in (tmp_path / "m.json").read_text()
     decide(path, results, 0, results[0].objects[0].id)
     assert "reviewed since" in gazecue("fit study --out m.json")[2]
     record(tmp_path / "study/b.xdf", "p2", trials=1)

@@ -161,7 +161,7 @@ export class Client {
   #sendFrame(time, { head, gaze }, { meshes, scene }) {
     if (!this.#link.wantsFrames) return;
     let fields = head ? `,"head":${JSON.stringify(head)}` : "";
-    if (gaze) fields += `,"gaze":${JSON.stringify(gaze)}`;
+    if (gaze) fields += `,"gaze":${JSON.stringify(gaze, withUnitDirections)}`;
     this.#link.send(time, fields, scene, meshes);
   }
 
@@ -249,4 +249,11 @@ export class Client {
     if (!this.#warned.has(text)) console.warn(`gazecue: ${text}`);
     this.#warned.add(text);
   }
+}
+
+/** The engine takes a length other than 1 for no data, which some trackers write as (-1, -1, -1). */
+function withUnitDirections(key, value) {
+  if (key !== "direction" || !Array.isArray(value) || value.every((each) => each === -1)) return value;
+  const length = Math.hypot(...value);
+  return length > 0 && Math.abs(length - 1) > 1e-3 ? value.map((each) => each / length) : value;
 }

@@ -135,7 +135,9 @@ async def test_nothing_found_names_the_options_and_an_unknown_stream_is_explaine
 async def test_an_empty_stream_is_reported_before_the_session_is_wasted():
     async with running() as engine:
         sender = await engine.serving(Sender("p"))
-        assert has_fault("stream_empty")(engine.events("status", sender.subject)[-1])
+        first = engine.events("status", sender.subject)[0]
+        assert not [fault for fault in first.faults if fault.severity == "error"]
+        await engine.first("status", where=has_fault("stream_empty"))
 
 
 async def test_world_space_gaze_gives_hints_relative_to_the_head():

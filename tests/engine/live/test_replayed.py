@@ -1,4 +1,4 @@
-"""What a live run gives but does not record: `attention`, `view` and density maps."""
+"""What a replay must find as it was live: cues, `attention`, `view` and density maps."""
 
 import json
 
@@ -8,11 +8,14 @@ from clocked_engine import FRAME_S, Station
 from cloud_cases import sheet
 from scripted import ball
 
+from gazecue.engine.cues.messages import Guide
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.density.cloud import index_cloud
 from gazecue.engine.density.mapper import DensityMapper
 from gazecue.engine.density.settings import CloudSettings
+from gazecue.engine.errors import InputError
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.messages import NewSubject, TrialEnd, TrialStart
+from gazecue.engine.messages import MarkerEnd, MarkerStart, NewSubject, TrialEnd, TrialStart
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.wire import encode
@@ -80,3 +83,104 @@ def test_live_density_files_viewings_under_the_name_that_comes_late(tmp_path):
     ]
     views = station.of_type("view")
     assert all(0 < view.radius_deg < 30 for view in views if view.seq)
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_live_density_map_is_the_replays_though_messages_came_late(tmp_path, at_once):
+    live, again = (DensityMapper({"a": index_cloud(sheet(0.05))}, CloudSettings()) for _ in "12")
+    station = Station(tmp_path / "run.xdf", False, at_once, on_samples=live.feed)
+    station.say(ball("a", 0))
+    for subject in "p1", "p2":
+        station.say(NewSubject(subject), late_s=0.6)
+        station.look(0.4, 30)
+        station.say(TrialStart("1"), late_s=1.5)
+        for yaw_deg in 0, 3, -3:
+            station.look(1, yaw_deg)
+        station.say(TrialEnd(), late_s=1)
+        station.look(6, 5)
+    station.stop_engine()
+    list(play(load_recording(station.path), GroupModel.paper(), on_samples=again.feed))
+    found, true = (
+        [(each.subject, each.start, each.samples) for each in mapper.maps["a"].viewings]
+        for mapper in (live, again)
+    )
+    assert len(true) == 2 and found == true and again.maps["a"].so_far().any()
+    np.testing.assert_allclose(live.maps["a"].so_far(), again.maps["a"].so_far(), rtol=1e-6)
+
+
+@pytest.fixture(scope="module")
+def guided(tmp_path_factory):
+    """Guides to a far object, which live gets a cue, and to a near one, which needs none."""
+    station = Station(tmp_path_factory.mktemp("guided") / "run.xdf", is_folder=False)
+    for each in ball("home", 0), ball("near", 8), ball("far", -25):
+        station.say(each)
+    for number, (id, yaw_deg) in enumerate([("far", -25), ("near", 8)] * 2):
+        station.look(1.5, 0)
+        station.say(TrialStart(str(number), ["near", "far"]))
+        station.say(Guide("g", id, 0.5, rivals=("near", "far")))
+        station.look(1)
+        station.look(0.5, yaw_deg)
+        station.say(TrialEnd())
+    station.stop_engine()
+    return station
+
+
+def analysed(recording, group):
+    return [event for batch in play(recording, group) for event in batch]
+
+
+def test_an_analysis_with_another_model_goes_by_the_cues_that_were_shown(guided):
+    def seen(events):
+        cues = [(e.time, e.highlight, e.planned, e.reason) for e in events if e.type == "cue"]
+        return cues, [e.cued for e in events if e.type == "trial_end"]
+
+    contrary = GroupModel.from_coefficients(eccentricity=0.3, size=0)
+    assert seen(guided.events)[1] == [True, False] * 2
+    assert seen(analysed(load_recording(guided.path), contrary)) == seen(guided.events)
+    assert json.loads(contrary.to_json())["shared"]["cues"]
+
+
+def test_a_cue_that_outlasts_the_analysis_guide_still_marks_its_trial(tmp_path):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    for each in ball("a", 15), ball("b", -15), Guide("g", "a", overt_after_s=0):
+        station.say(each)
+    station.look(2, 9)
+    station.say(TrialStart("1"))
+    station.look(1, -15)
+    station.stop_engine()
+    wider = load_recording(station.path, {"looks": {"tolerance_deg": 5}})
+    events = analysed(wider, GroupModel.default())
+    assert [e.time for e in events if e.type == "cue"][-1] < 1001
+    assert [e.cued for e in events if e.type == "trial_end"] == [True]
+
+
+def test_guided_looks_teach_nothing_where_the_cues_are_unknown(guided):
+    recording, group = load_recording(guided.path), GroupModel.default()
+    for headset in recording.headsets:
+        headset.shown_cues = ShownCues()
+    trials = [e for e in analysed(recording, group) if e.type == "trial_end"]
+    assert [(each.cued, each.taught) for each in trials] == [(True, False)] * 4
+    assert not json.loads(group.to_json())["shared"]["cues"]
+
+
+def test_a_model_is_never_given_another_eccentricity_than_it_learnt(guided):
+    recording = load_recording(guided.path, {"gaze": {"eccentricity_from": "head"}})
+    with pytest.raises(InputError, match='learnt with eccentricity_from = "gaze"'):
+        analysed(recording, GroupModel.from_json(guided.group.to_json()))
+    group = GroupModel.default()
+    list(play(recording, group, recorded_models=True))
+    assert json.loads(group.to_json())["eccentricity_from"] == "head"
+
+
+def test_a_sessions_accuracy_counts_every_marker_and_a_status_the_latest(tmp_path):
+    station = Station(tmp_path)
+    for purpose, yaw_deg in ("validate", 4), ("calibrate", 4), ("validate", 5):
+        station.say(MarkerStart(purpose, (0, 0, 1)))
+        station.look(1, yaw_deg)
+        station.say(MarkerEnd())
+    station.look(1.5)
+    station.stop_engine()
+    for kind, accuracy_deg in ("status", 1), ("subject_end", 2.5):
+        assert station.of_type(kind)[-1].quality.accuracy_deg == pytest.approx(
+            accuracy_deg, abs=0.1
+        )
