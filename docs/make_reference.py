@@ -74,9 +74,9 @@ EVENTS = """\
 # Events
 
 The engine says these. Each heading is a `type`, and every event also has `subject`, `seq` and
-[`time`](../apps/lsl.md). An eye movement's `start` and `end` have the eye delay taken out. A field
-is explained where it first appears, and is null where it is unknown. In Python, events are the
-classes of `gazecue.engine.events`.
+[`time`](../apps/lsl.md). Eye movements never overlap, and their times have the eye delay taken out.
+A field is explained where it first appears, and is null where it is unknown. In Python, events
+are the classes of `gazecue.engine.events`.
 """
 COLUMNS = """\
 # Columns

@@ -33,8 +33,7 @@ from gazecue.engine.wire import AnyEvent, AnyMessage
 
 ROOT = Path(__file__).parents[2]
 WAYS_IN = ["study.md", "story.md", "your-data.md"]  # a newcomer's folder is empty
-PAGES = [ROOT / "README.md", ROOT / "docs/README.md", *(ROOT / "docs" / name for name in WAYS_IN)]
-PAGES += sorted(ROOT.glob("docs/*/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 NOT_RUN = {"text", "csv", "js", "html", "csharp", "gdscript"}  # the clients' tests run their own
 NOT_IN_POWERSHELL_5 = re.compile(r"&|\|\||\\$|\$|'|<")
 each_page = pytest.mark.parametrize(
@@ -71,10 +70,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_index_lists_every_page():
-    index = ROOT / "docs/README.md"
-    text = index.read_text("utf-8")
-    names = [page.relative_to(index.parent).as_posix() for page in PAGES[1:] if page != index]
-    assert not [name for name in names if f"({name})" not in text]
+    docs = ROOT / "docs"
+    index = (docs / "README.md").read_text("utf-8")
+    names = [page.relative_to(docs).as_posix() for page in docs.rglob("*.md")]
+    assert [name for name in names if f"({name})" not in index] == ["README.md"]
 
 
 @pytest.fixture(scope="session")
