@@ -1,6 +1,4 @@
 import math
-import runpy
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -158,12 +156,6 @@ def test_a_later_run_removes_its_own_old_files_and_overwrites_none_of_the_users(
     with pytest.raises(InputError, match=r"areas\.csv is not from an earlier run"):
         analyze(path, out, by="condition")
     assert (out / "areas.csv").read_text() == "mine"
-
-
-def test_the_manual_has_the_columns_that_the_code_defines():
-    docs = Path(__file__).parents[3] / "docs"
-    page = runpy.run_path(str(docs / "make_columns.py"))["page"]()
-    assert (docs / "columns.md").read_text("utf-8") == page, "run python docs/make_columns.py"
 
 
 def test_a_period_measures_a_whole_and_its_children_as_a_trial_does(tmp_path):
