@@ -1,118 +1,102 @@
 """Gets every kernel ready for a run. On the first start, other cores share the compiling.
 
-Each other process compiles some kernels into the cache, where this one then finds them. Whatever
-such a process fails to do is simply compiled here.
+The kernels are split into shares. Each process claims one share after another and compiles it into
+the cache, where the engine then finds it. Whatever another process fails to do is compiled here.
 """
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from gazecue.adapters.compile_shares import SHARES, Purpose, shares_for
 from gazecue.adapters.cores import usable_cores
 from gazecue.adapters.system import take_standard_input
-from gazecue.engine.detectors.detector import make_detector
-from gazecue.engine.fields import IDENTITY
-from gazecue.engine.foveation.hints import hints_for, new_hint_state
-from gazecue.engine.gaze.rays import RayBuilder, empty_rays
-from gazecue.engine.geometry.meshes import surface_of
-from gazecue.engine.geometry.rig import TrackingSpace
-from gazecue.engine.geometry.scene import Scene
-from gazecue.engine.geometry.vectors import FORWARD
+from gazecue.engine.compiling.shortcuts import without_collecting
 from gazecue.engine.kernel import on_cache_miss
-from gazecue.engine.live.hint_path import compile_hints
-from gazecue.engine.looks.tracker import NEVER, NO_MOVEMENTS
-from gazecue.engine.messages import Rig
-from gazecue.engine.model.group import GroupModel
-from gazecue.engine.model.next_score import RunningNextScore
-from gazecue.engine.samples import Batch
-from gazecue.engine.session.gaze_source import settings_for
-from gazecue.engine.session.warm_up import BALL, TRIANGLE, warm_up
+from gazecue.engine.session.warm_up import warm_up
 from gazecue.engine.settings import Settings
-from gazecue.engine.state import SubjectState
+
+MOST_PROCESSES = 4  # more would only wait for the largest share
 
 
-def _compile_looks(settings: Settings) -> None:
-    state = SubjectState(settings.gaze, settings.looks, 0.0)
-    state.looks.advance(empty_rays(0), NO_MOVEMENTS, state.scene.moves([]), (0, 0, 0), 0.0, NEVER)
-    state.looks.start_trial(0.0, [], tracked=False)
-    state.looks.interrupt(0.0, NO_MOVEMENTS)
-
-
-def _compile_scene(settings: Settings) -> None:
-    scene = Scene.of([BALL])
-    scene.cast((0, 0, 0), FORWARD)
-    scene.candidates((0.0, 0.0, 0.0), FORWARD, IDENTITY, settings.gaze.field_of_view_deg)
-
-
-def _compile_model(settings: Settings) -> None:
-    GroupModel.paper().for_subject("nobody")
-    RunningNextScore()
-
-
-def _compile_detectors(settings: Settings) -> None:
-    for each in settings, settings_for("head", settings):
-        make_detector(each.detector).close()
-
-
-def _compile_hints(settings: Settings) -> None:
-    hints_for(new_hint_state(settings.foveation), empty_rays(0))
-    compile_hints(settings.foveation)
-
-
-def _compile_rays(settings: Settings) -> None:
-    nothing, space = Batch(), TrackingSpace()
-    RayBuilder().build(nothing.gaze, nothing.head, empty_rays(0), 0.0)
-    space.expect([(0.0, Rig((0, 0, 0)))])
-    space.carry(empty_rays(0))
-    surface_of(TRIANGLE)
-
-
-# Processes take these in turn. Looks and the scene have many steps in common.
-_SHARES = (
-    _compile_looks,
-    _compile_detectors,
-    _compile_scene,
-    _compile_hints,
-    _compile_model,
-    _compile_rays,
-)
-
-
-def _compile_shares(settings: Settings, number: int, count: int) -> None:
-    for compile_share in _SHARES[number::count]:
-        compile_share(settings)
-
-
-def prepare_kernels(settings: Settings, learns: bool) -> None:
+def prepare_kernels(settings: Settings, learns: bool, purpose: Purpose = "playing") -> None:
     """Compile or load every kernel, so that no sample waits for one."""
-    count = min(usable_cores(), len(_SHARES))
-    processes: list[subprocess.Popen[bytes]] = []
+    with without_collecting():
+        compile_kernels(purpose)
+        warm_up(settings, learns)
+
+
+def compile_kernels(purpose: Purpose) -> None:
+    """Compile or load the kernels that default settings need."""
+    shares, count = shares_for(purpose), min(usable_cores(), MOST_PROCESSES)
+    claims: Path | None = None
+    reached = 0
 
     def start_processes() -> None:
-        with contextlib.suppress(OSError):
-            for number in range(len(processes) + 1, count):
-                command = [sys.executable, "-P", "-m", __name__, str(number), str(count)]
-                quiet = subprocess.DEVNULL
-                process = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
-                )
-                processes.append(stack.enter_context(process))
+        nonlocal claims
+        if claims is None:
+            with contextlib.suppress(OSError):
+                claims = Path(stack.enter_context(_claims_folder()))
+                for name in shares[: reached + 1]:
+                    _claim(claims, name)
+                for number in range(1, count):
+                    stack.enter_context(_process(claims, _nearest_first(shares, number, count)))
 
-    with contextlib.ExitStack() as stack, on_cache_miss(start_processes):
-        _compile_shares(settings, 0, count)
-        for process in processes:
-            process.wait()
-    warm_up(settings, learns)
+    with without_collecting(), contextlib.ExitStack() as stack, on_cache_miss(start_processes):
+        for reached, name in enumerate(shares):  # noqa: B007
+            if claims is None or _claim(claims, name):
+                SHARES[name]()
 
 
-def _end_with_parent(pipe: int) -> None:
+def _claims_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="gazecue-", ignore_cleanup_errors=True)
+
+
+def _nearest_first(shares: Sequence[str], number: int, count: int) -> list[str]:
+    """A process's order of work, from a place of its own, as neighbours have steps in common."""
+    place = number * (len(shares) - 1) / (count - 1)
+    return sorted(shares, key=lambda name: abs(shares.index(name) - place))
+
+
+def _claim(claims: Path, name: str) -> bool:
+    try:
+        (claims / name).touch(exist_ok=False)
+    except OSError as error:  # after any other error, twice is better than never
+        return not isinstance(error, FileExistsError)
+    return True
+
+
+@contextlib.contextmanager
+def _process(claims: Path, shares: Sequence[str]) -> Iterator[None]:
+    """Another process, which is waited for unless the block fails."""
+    command = [sys.executable, "-P", "-m", __name__, str(claims), *shares]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet) as process:
+        yield
+        process.wait()
+
+
+def _end_with_parent(pipe: int, claims: Path) -> None:
     os.read(pipe, 1)
+    shutil.rmtree(claims, ignore_errors=True)
     os._exit(0)
 
 
+def _compile_for_parent(claims: Path, shares: Sequence[str]) -> None:
+    pipe = take_standard_input()
+    threading.Thread(target=_end_with_parent, args=[pipe, claims], daemon=True).start()
+    with without_collecting():
+        for name in shares:
+            if _claim(claims, name):
+                SHARES[name]()
+        os._exit(0)  # tidying up takes a noticeable time
+
+
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, args=[take_standard_input()], daemon=True).start()
-    _compile_shares(Settings(), int(sys.argv[1]), int(sys.argv[2]))
-    os._exit(0)  # tidying up takes a noticeable time
+    _compile_for_parent(Path(sys.argv[1]), sys.argv[2:])

@@ -13,7 +13,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from gazecue.engine import steps
+from gazecue.engine.compiling import steps
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -1,4 +1,9 @@
-"""Decides which object gaze is on, allowing for the tracker's error and for what is hidden."""
+"""Decides which object gaze is on, allowing for the tracker's error and for what is hidden.
+
+A thing within or on another beats it, as a face does its painting. With meshes and regions, a hit
+beats a near miss, and a nearer miss a farther one. Among spheres and boxes, which may be loose, the
+one on which gaze lies nearest the middle wins.
+"""
 
 import math
 

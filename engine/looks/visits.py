@@ -1,4 +1,9 @@
-"""Finds looks, visits and a trial's first hit by the default rule, a ray at a time."""
+"""Finds looks, visits and a trial's first hit by the default rule, a ray at a time.
+
+Gaze must rest for `confirm_s`. Near the rim of a sphere, or of a box that is not flat, it must rest
+up to `RIM_S` longer, and after a near miss of any other shape all of that. Fixations in a row on
+one object add up, and the look starts with the one that settles it.
+"""
 
 import math
 

@@ -1,22 +1,51 @@
 import subprocess
 import sys
 
-# A kernel that got other types in a share than in a real run would be compiled twice.
+import pytest
+
+from gazecue.adapters import first_start
+from gazecue.adapters.compile_shares import shares_for
+
 CODE = """
 import gc
 from numba.core.dispatcher import Dispatcher
 from gazecue.adapters import first_start
 from gazecue.engine.settings import Settings
 
-first_start.prepare_kernels(Settings(), learns=False)
-for compile_share in first_start._SHARES:
-    compile_share(Settings())
-kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
-print(*(len(each.signatures) for each in kernels if each.__module__.startswith("gazecue.")))
+def print_counts():
+    kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
+    print(*(len(each.signatures) for each in kernels if each.__module__.startswith("gazecue.")))
+
+for compile_share in first_start.SHARES.values():
+    compile_share()
+print_counts()
+first_start.prepare_kernels(Settings(), learns=False, purpose="live")
+print_counts()
 """
 
 
-def test_each_kernel_is_compiled_for_one_set_of_types():
-    counts = subprocess.check_output([sys.executable, "-c", CODE], text=True).split()
-    assert counts.count("1") > 20
-    assert set(counts) <= {"0", "1"}
+def test_the_shares_compile_all_that_a_run_needs_with_the_same_types():
+    lines = subprocess.check_output([sys.executable, "-c", CODE], text=True).splitlines()
+    by_shares, by_a_run = (sorted(line.split()) for line in lines)
+    assert by_a_run.count("1") == by_shares.count("1") > 20
+    assert set(by_a_run) <= {"0", "1"}
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_each_process_begins_at_its_own_share_and_could_take_all(count):
+    shares = shares_for("analysis")
+    orders = [first_start._nearest_first(shares, number, count) for number in range(count)]
+    assert len({order[0] for order in orders}) == count
+    assert all(sorted(order) == sorted(shares) for order in orders)
+
+
+def test_a_share_is_claimed_once_unless_claims_cannot_be_written(tmp_path):
+    assert [first_start._claim(tmp_path, "looks") for _ in range(2)] == [True, False]
+    assert first_start._claim(tmp_path / "gone", "looks")
+
+
+def test_another_process_takes_the_shares_that_are_unclaimed(tmp_path):
+    (tmp_path / "_looks").touch()
+    with first_start._process(tmp_path, ["_looks", "_rigs"]):
+        pass
+    assert {each.name for each in tmp_path.iterdir()} == {"_looks", "_rigs"}

@@ -1,7 +1,11 @@
+import gc
+import itertools
+import math
 import os
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
@@ -50,3 +54,61 @@ def test_steps_take_defaults_keywords_and_any_types():
     values = np.array([10.0, 0.0])
     run(values)
     assert values[1] == 20 + 30 + 5
+
+
+ROW = np.dtype([("flag", "?"), ("grid", "f4", (2, 3)), ("counts", "i4", (3,))])
+
+
+def mixed(rows, table, at, number):
+    """Each thing that has a shorter form than numba's own."""
+    row, total = rows[at], 0.0
+    row.grid[at, -1] = table[at, 1] + row.counts[at]
+    table[-1, at] = row.grid[1][2] ** 2
+    for each in range(3):
+        if number > each:
+            last = each
+            total += last // 2 + row.counts[each] % -3
+    low, high = min(number, 1, row.counts[0]), max(row.grid[0, 0], number)
+    return low, high, max(number, 0.0), max(0.0, number), int(table[0, 0]), total, 1 / total
+
+
+@pytest.mark.parametrize("view", [np.s_[:], np.s_[::-1, ::2]])
+def test_the_shorter_forms_give_what_numba_gives(view):
+    def outcome(compiled, at, number):
+        rows, table = np.zeros(2, ROW), (np.arange(24.0).reshape(4, 6) - 2.5)[view]
+        rows["grid"], rows["counts"] = np.arange(6).reshape(2, 3) / 3, [-4, 5, 7]
+        return repr(compiled(rows, table, at, number)), rows.tobytes(), table.tobytes()
+
+    ours, theirs = kernel(mixed), numba.njit(mixed, error_model="numpy")
+    for at, number in itertools.product([0, 1, -1], [2.5, -0.0, math.nan, math.inf]):
+        assert outcome(ours, at, number) == outcome(theirs, at, number)
+
+
+def test_an_exception_passes_through_steps():
+    @step
+    def pick(at):
+        return (1.0, 2.0)[at]
+
+    @step
+    def doubled(at):
+        return 2 * pick(at)
+
+    run = kernel(lambda at: doubled(at))
+    assert run(1) == 4
+    with pytest.raises(IndexError):
+        run(2)
+
+
+def test_a_kernel_may_allocate():
+    @step
+    def second(values):
+        return values[1]
+
+    assert kernel(lambda n: np.arange(n) * second(np.arange(n) + 1))(3).tolist() == [0, 2, 4]
+
+
+def test_numba_and_the_collector_are_left_as_they_were_even_after_an_error():
+    before = numba.types.Function.get_call_type
+    with pytest.raises(numba.TypingError, match="nothing"):
+        kernel(lambda number: number.nothing)(1)
+    assert gc.isenabled() and numba.types.Function.get_call_type is before

@@ -4,6 +4,7 @@ Left to itself, numba turns each step into optimised machine code, with all that
 so again in every caller. Here a step is only translated, and optimised as part of its kernel.
 """
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -13,9 +14,14 @@ from llvmlite import binding
 from numba import typeof, types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
+from numba.core.errors import NumbaError
 from numba.core.imputils import impl_ret_borrowed, lower_builtin
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
+
+from gazecue.engine.compiling.lowering import call_step
+from gazecue.engine.compiling.passes import Compiler
+from gazecue.engine.compiling.shortcuts import shortcuts
 
 
 class _StepLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -57,13 +63,39 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
         return binding.parse_assembly("".join(f'define void @"{n}"() {{ret void}}' for n in names))
 
 
-class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
-    """numba's own compiler, for a function that calls steps."""
+class _BorrowingLibrary(_KernelLibrary):
+    """The code of a kernel that allocates nothing, and so counts no references."""
+
+    def _optimize_final_module(self) -> None:
+        """numba would optimise twice, to prune the counting of references in between."""
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_vectorization, options.slp_vectorization = True, False
+        options.loop_unrolling = False  # it would unroll short loops before they become vectors
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class KernelCompiler:
+    """Compiles a kernel as briefly as a step, unless it needs more of numba, as to allocate."""
+
+    def __init__(self, typing: Any, target: Any, _: None, *signature_and_options: Any) -> None:
+        self._contexts, self._rest = (typing, target), signature_and_options
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+        arguments, result, flags, local_types = self._rest
+
+        def compile_by(pipeline: Any, library_class: Any, flags: Any) -> Any:
+            library = library_class(self._contexts[1].codegen(), function.__qualname__)
+            library.enable_object_caching()
+            options = library, arguments, result, flags, local_types
+            return pipeline(*self._contexts, *options).compile_extra(function)
+
+        borrowing = flags.copy()
+        borrowing.nrt = False
+        with shortcuts():
+            with contextlib.suppress(NumbaError):  # numba's own passes also word errors better
+                return compile_by(Compiler, _BorrowingLibrary, borrowing)
+            return compile_by(compiler.Compiler, _KernelLibrary, flags)
 
 
 @functools.cache
@@ -74,7 +106,7 @@ def _translated(function: Callable[..., Any], arguments: tuple[Any, ...], inline
     flags.nrt = False  # steps borrow their arrays, so they need not count references
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _StepLibrary(target.codegen(), function.__qualname__)
-    step = compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+    step = Compiler(typing, target, library, arguments, None, flags, {}).compile_extra(function)
     library.function_name = step.fndesc.llvm_func_name
     return step
 
@@ -97,7 +129,7 @@ def register(function: Callable[..., Any], inline: bool) -> None:
     def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         step = _translated(function, signature.args, inline)
         context.add_linking_libs([step.library])
-        result = context.call_internal(builder, step.fndesc, signature, values)
+        result = call_step(context, builder, step, signature, values)
         return impl_ret_borrowed(context, builder, signature.return_type, result)
 
     infer_global(function, types.Function(Typing))

@@ -1,0 +1,1 @@
+"""How kernels are compiled, which builds on the inside of one release of numba."""
