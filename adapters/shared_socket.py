@@ -43,6 +43,19 @@ def share(socket: zmq.Socket[bytes]) -> "SharedSocket":
     return _KernelSocket(socket) if link_zmq() else SharedSocket(socket)
 
 
+def compile_socket() -> None:
+    """Compile or load these kernels, so that no event waits for them."""
+    if link_zmq():
+        handle, frame = np.array([0, _new_lock()], np.uintp), np.frombuffer(b"-", np.uint8)
+        _send_bytes(handle, frame)
+        _receive_bytes(handle, frame.copy(), False)
+
+
+def _new_lock() -> int:
+    allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
+    return int(allocate())
+
+
 class SharedSocket:
     """Sends and receives from any thread, and never waits for a peer."""
 
@@ -72,8 +85,7 @@ class _KernelSocket(SharedSocket):
 
     def __init__(self, socket: zmq.Socket[bytes]) -> None:
         super().__init__(socket)
-        new_lock = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
-        self.handle = self._handle = np.array([socket.underlying, new_lock()], np.uintp)
+        self.handle = self._handle = np.array([socket.underlying, _new_lock()], np.uintp)
         self._received = np.zeros(MOST_RECEIVED_BYTES, np.uint8)
 
     def send(self, frame: bytes) -> None:

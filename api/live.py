@@ -129,7 +129,7 @@ class LiveEngine:
         from gazecue.adapters.lsl.native import compile_pulls
         from gazecue.engine.live.hint_path import compile_hints
 
-        prepare_kernels(self._settings, self._group.learns)
+        prepare_kernels(self._settings, self._group.learns, "live")
         compile_pulls(*compile_hints(self._settings.foveation))
 
     def _try_again(self, problem: str) -> bool:

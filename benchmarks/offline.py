@@ -54,15 +54,11 @@ def _analyze(folder: Path) -> Iterator[tuple[str, str]]:
         yield f"`analyze`, {title} in the room", str(cost)
 
 
-def _start_up(folder: Path) -> Iterator[tuple[str, str]]:
+def _start_up() -> Iterator[tuple[str, str]]:
     for arguments in ["--help"], ["predict", "5,4", "15,8"]:
         yield f"`{arguments[0]}`", f"{typical('gazecue', *arguments, rounds=7).seconds:.2f} s"
     run = ["gazecue", "run", "--no-record", "--duration", 0, *ANY_PORT]
     yield "`run`, started and ended", f"{typical(*run).seconds:.2f} s"
-    yield (
-        "The same, compiling",
-        f"{once('env', f'NUMBA_CACHE_DIR={folder}/cold', *run).seconds:.0f} s",
-    )
 
 
 def _with_objects(count: int) -> float:
@@ -103,7 +99,7 @@ def _eight_hours() -> str:
 def measure() -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as name:
         yield from _analyze(Path(name))
-        yield from _start_up(Path(name))
+    yield from _start_up()
     _with_objects(1)
     costs = ", ".join(f"{_with_objects(count):.2f} s" for count in (40, 400, 4000))
     yield "A minute with views and odds, among 40, 400 and 4,000 more objects", costs

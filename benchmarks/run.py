@@ -16,6 +16,7 @@ SECTIONS = (
     "websocket_delay",
     "flood",
     "offline",
+    "first_start",
     "logs",
     "detector_speed",
     "features",

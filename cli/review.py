@@ -23,6 +23,7 @@ def command(
 
     Decisions are saved at once in FILE.overrides.json, and `gazecue analyze` applies them.
     """
+    from gazecue.adapters.first_start import compile_kernels
     from gazecue.dashboards.review.app import Review
     from gazecue.dashboards.review.state import ReviewState
     from gazecue.dashboards.review.trials import summary, trials_to_review
@@ -36,6 +37,7 @@ def command(
     inputs = find_inputs(files, tell, user_settings)
     if not has_terminal():
         raise InputError("review needs a terminal; `gazecue analyze` works without one")
+    compile_kernels("analysis")
     recordings = []
     for number, each in enumerate(inputs, 1):
         tell(f"Reading {each.path} ({number} of {len(inputs)})")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from gazecue.adapters.first_start import compile_kernels
 from gazecue.engine.errors import InputError
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.user_model import UserGroupModel
@@ -85,6 +86,7 @@ def write_results(request: Request, folder: Path, on_file: OnFile) -> Results:
         outputs = [folder / name for name in (*RESULT_FILES, *map(file_of, LAYOUTS))]
         check_model_target(request.save_model_to, sources, outputs)
         check_destination(request.save_model_to, group)
+    compile_kernels("analysis")
     _check_one_subject(request)
     expected = [*SUMMARY_TABLES] * request.summaries + ["samples"] * request.samples
     with replacing(folder, RESULT_FILES, sources, map(file_of, expected)) as scratch:
