@@ -11,7 +11,7 @@ import msgspec
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import TrialResult
 from gazecue.recordings.formats.text import read_text
-from gazecue.recordings.formats.whole_file import HELD_S, write_whole
+from gazecue.recordings.formats.whole_file import HELD_S, check_writable, write_whole
 
 VERSION = 1
 _SUFFIX = ".overrides.json"
@@ -182,6 +182,7 @@ def _one_at_a_time(recording_path: Path) -> Iterator[None]:
     import filelock  # which `analyze` has no need to load
 
     path = overrides_path(recording_path)
+    check_writable(path.parent)  # or filelock would make a folder that has gone anew
     try:
         # The empty file stays, and reviewers with other accounts must be able to open it.
         with filelock.FileLock(path.with_name(f".{path.name}.lock"), 2 * HELD_S, mode=0o666):

@@ -1,4 +1,4 @@
-// The scene of docs/unity.md, stepped by the stand-in against a real engine. It prints what happens.
+// The scene of docs/apps/unity.md, stepped by the stand-in against a real engine. It prints what happens.
 // With an address, components are added as in the editor; without, they are as a scene of 0.1 has them.
 using System;
 using System.Diagnostics;

@@ -1,3 +1,4 @@
+import copyreg
 import json
 import math
 import pickle
@@ -55,7 +56,8 @@ def test_cutting_the_input_into_pieces_changes_nothing():
     assert pieces.viewings[0].samples == whole.viewings[0].samples
 
 
-def test_memory_levels_off_in_an_endless_viewing():
+def test_memory_levels_off_in_an_endless_viewing(monkeypatch):
+    monkeypatch.setitem(copyreg.dispatch_table, memoryview, lambda view: (bytes, (bytes(view),)))
     mapper, sizes = DensityMapper({"wall": index_cloud(POINTS)}, CloudSettings()), []
     script = Script()
     for step in range(400):
