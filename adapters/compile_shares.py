@@ -1,7 +1,7 @@
 """The kernels in shares that can be compiled apart, each by calling it as a run would."""
 
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -27,8 +27,10 @@ from gazecue.engine.state import SubjectState
 from gazecue.engine.streams.evidence import evidence_of
 from gazecue.engine.streams.layout import LAYOUT, read_gaze_rows, read_head_rows
 
-# Each needs the shares of those before it. An analysis compiles any others when it meets them.
+# A run must have every kernel ready. An analysis compiles the rarer ones when it meets them.
 Purpose = Literal["analysis", "playing", "live"]
+_RUNS: tuple[Purpose, ...] = ("playing", "live")
+_ALL: tuple[Purpose, ...] = ("analysis", *_RUNS)
 
 _ORIGIN = (0.0, 0.0, 0.0)
 
@@ -116,26 +118,25 @@ def _live_hints() -> None:
 
 
 # Two processes work inwards from the ends and meet among the small shares, so they end together.
-_NEEDED_FROM: dict[Callable[[], None], Purpose] = {
-    _looks: "analysis",
-    _scene: "analysis",
-    _terms: "analysis",
-    _outlines: "playing",
-    _scores: "analysis",
-    _socket: "playing",
-    _meshes: "playing",
-    _rigs: "playing",
-    _plausibility: "analysis",
-    _head_detector: "playing",
-    _rays: "analysis",
-    _channels: "analysis",
-    _detector: "analysis",
-    _hints: "playing",
-    _live_hints: "live",
+_NEEDED_FOR: dict[Callable[[], None], tuple[Purpose, ...]] = {
+    _looks: _ALL,
+    _scene: _ALL,
+    _terms: _ALL,
+    _outlines: _RUNS,
+    _scores: _ALL,
+    _socket: _RUNS,
+    _meshes: _RUNS,
+    _rigs: _RUNS,
+    _plausibility: _ALL,
+    _head_detector: _RUNS,
+    _rays: _ALL,
+    _channels: _ALL,
+    _detector: _ALL,
+    _hints: ("playing",),
+    _live_hints: ("live",),
 }
-SHARES = {share.__name__: share for share in _NEEDED_FROM}
+SHARES = {share.__name__: share for share in _NEEDED_FOR}
 
 
 def shares_for(purpose: Purpose) -> list[str]:
-    rank = get_args(Purpose).index
-    return [share.__name__ for share, since in _NEEDED_FROM.items() if rank(since) <= rank(purpose)]
+    return [share.__name__ for share, purposes in _NEEDED_FOR.items() if purpose in purposes]

@@ -29,7 +29,7 @@ def prepare_kernels(settings: Settings, learns: bool, purpose: Purpose = "playin
     """Compile or load every kernel, so that no sample waits for one."""
     with without_collecting():
         compile_kernels(purpose)
-        warm_up(settings, learns)
+        warm_up(settings, learns, is_live=purpose == "live")
 
 
 def compile_kernels(purpose: Purpose) -> None:

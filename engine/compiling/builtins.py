@@ -1,4 +1,7 @@
-"""`min`, `max` and `int` as a few instructions. numba compiles a function for each set of types."""
+"""Functions that become a few instructions in their caller, such as `min`, `max` and `int`.
+
+numba would compile a whole function for each set of types.
+"""
 
 import operator
 from collections.abc import Callable
@@ -7,41 +10,54 @@ from typing import Any
 from numba import types
 from numba.core import ir
 from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.cpython.builtins import do_minmax
 
+Emit = Callable[[Any, Any, Any, Any], Any]  # takes the context, builder, signature and values
 
-def _direct(name: str, result_of: Callable[..., Any], emit: Callable[..., Any]) -> Any:
-    def function() -> None: ...
+
+def instructions(function: Any, signature_for: Callable[..., Any], emit: Emit) -> Any:
+    """Let kernels call a function, as what `emit` writes. `signature_for` takes the given types."""
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         key = staticmethod(function)
 
         def generic(self, args: tuple[Any, ...], _: Any) -> Any:
-            given = [types.unliteral(each) for each in args]
-            is_plain = all(isinstance(each, types.Number | types.Boolean) for each in given)
-            return result_of(self.context, *given)(*given) if is_plain else None
+            return signature_for(*map(types.unliteral, args))
 
-    function.__name__ = function.__qualname__ = name
     infer_global(function, types.Function(Typing))
     lower_builtin(function, types.VarArg(types.Any))(emit)
     return function
 
 
-def _extreme(name: str, beats: Any) -> Any:
-    return _direct(
-        name,
-        lambda typing, *given: typing.unify_types(*given),
+def _are_numbers(*given: Any) -> bool:
+    return all(isinstance(each, types.Number | types.Boolean) for each in given)
+
+
+def _extreme(beats: Any) -> Any:
+    def signature_for(*given: Any) -> Any:
+        typing = cpu_target.typing_context
+        return typing.unify_types(*given)(*given) if _are_numbers(*given) else None
+
+    return instructions(
+        lambda: None,
+        signature_for,
         lambda context, builder, typed, values: do_minmax(
             context, builder, typed.args, values, beats
         ),
     )
 
 
-_EXTREMES = {min: _extreme("min", operator.lt), max: _extreme("max", operator.gt)}
-_INT = _direct(
-    "int",
-    lambda _, given: given if isinstance(given, types.Integer) else types.intp,
+def _int_signature(given: Any) -> Any:
+    result = given if isinstance(given, types.Integer) else types.intp
+    return result(given) if _are_numbers(given) else None
+
+
+_EXTREMES = {min: _extreme(operator.lt), max: _extreme(operator.gt)}
+_INT = instructions(
+    lambda: None,
+    _int_signature,
     lambda context, builder, typed, values: context.cast(
         builder, *values, *typed.args, typed.return_type
     ),

@@ -1,6 +1,6 @@
 """The few of numba's passes that kernels and steps need.
 
-Those left out serve closures, `with`, `is None`, the releasing of arrays and array expressions.
+Those left out serve closures, `with`, `is None`, inlined overloads and whole arrays.
 """
 
 from typing import Any
@@ -16,11 +16,6 @@ class _Translate(untyped_passes.TranslateByteCode):  # type: ignore[misc]
     def run_pass(self, state: Any) -> None:
         super().run_pass(state)
         use_direct_builtins(state.func_ir)
-
-
-class _InlineCalls(typed_passes.InlineOverloads):  # type: ignore[misc]
-    def _do_work_expr(self, state: Any, work: Any, block: Any, at: int, *rest: Any) -> Any:
-        return rest[0].op == "call" and super()._do_work_expr(state, work, block, at, *rest)
 
 
 class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
@@ -40,7 +35,6 @@ class Compiler(compiler.CompilerBase):  # type: ignore[misc]
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            _InlineCalls,
             _Lowering,
             typed_passes.NoPythonBackend,
         ]

@@ -68,9 +68,9 @@ class _BorrowingLibrary(_KernelLibrary):
 
     def _optimize_final_module(self) -> None:
         """numba would optimise twice, to prune the counting of references in between."""
-        options = binding.create_pipeline_tuning_options(speed_level=3)
+        # Higher levels take twice as long, and their kernels are no faster.
+        options = binding.create_pipeline_tuning_options(speed_level=1)
         options.loop_vectorization, options.slp_vectorization = True, False
-        options.loop_unrolling = False  # it would unroll short loops before they become vectors
         builder = binding.create_pass_builder(self._codegen._tm, options)
         builder.getModulePassManager().run(self._final_module, builder)
 

@@ -10,8 +10,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, overload
+
+from gazecue.engine.compiling.builtins import instructions
 
 STACK_DEPTH = 512
 WIDTH = 8  # how many boxes are tested at once
@@ -49,60 +49,50 @@ def boxes_entered(words: Any, at: int, slabs: Any, limit: float, entries: Any) -
     return entered
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _boxes_entered(_: Any, words: Any, at: Any, slabs: Any, limit: Any, entries: Any) -> Any:
+def _emit_boxes_entered(_: Any, builder: Any, __: Any, values: Any) -> Any:
     singles, doubles = (ir.VectorType(kind, WIDTH) for kind in (ir.FloatType(), ir.DoubleType()))
     all_first = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None)
+    words, at, slabs, limit, entries = values
 
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        words, at, slabs, limit, entries = values
+    def spread(number: Any) -> Any:
+        single = builder.fptrunc(number, ir.FloatType())
+        lanes = builder.insert_element(singles(None), single, ir.IntType(32)(0))
+        return builder.shuffle_vector(lanes, lanes, all_first)
 
-        def spread(number: Any) -> Any:
-            single = builder.fptrunc(number, ir.FloatType())
-            lanes = builder.insert_element(singles(None), single, ir.IntType(32)(0))
-            return builder.shuffle_vector(lanes, lanes, all_first)
+    def distances(row: Any, origin: Any, per_step: Any) -> Any:
+        address = builder.gep(words, [builder.add(at, row)])
+        sides = builder.load(builder.bitcast(address, singles.as_pointer()), align=4)
+        return builder.fmul(builder.fsub(sides, spread(origin)), spread(per_step))
 
-        def distances(row: Any, origin: Any, per_step: Any) -> Any:
-            address = builder.gep(words, [builder.add(at, row)])
-            sides = builder.load(builder.bitcast(address, singles.as_pointer()), align=4)
-            return builder.fmul(builder.fsub(sides, spread(origin)), spread(per_step))
-
-        entry, leave = singles(None), spread(limit)
-        for slab in cgutils.unpack_tuple(builder, slabs, 3):
-            near, far, near_origin, far_origin, per_step = cgutils.unpack_tuple(builder, slab, 5)
-            a, b = distances(near, near_origin, per_step), distances(far, far_origin, per_step)
-            entry = builder.select(builder.fcmp_ordered(">", a, entry), a, entry)
-            leave = builder.select(builder.fcmp_ordered("<", b, leave), b, leave)
-        builder.store(
-            builder.fpext(entry, doubles), builder.bitcast(entries, doubles.as_pointer()), 8
-        )
-        bits = builder.bitcast(builder.fcmp_ordered("<=", entry, leave), ir.IntType(WIDTH))
-        return builder.zext(bits, ir.IntType(64))
-
-    return types.int64(words, types.int64, slabs, types.float64, entries), emit
+    entry, leave = singles(None), spread(limit)
+    for slab in cgutils.unpack_tuple(builder, slabs, 3):
+        near, far, near_origin, far_origin, per_step = cgutils.unpack_tuple(builder, slab, 5)
+        a, b = distances(near, near_origin, per_step), distances(far, far_origin, per_step)
+        entry = builder.select(builder.fcmp_ordered(">", a, entry), a, entry)
+        leave = builder.select(builder.fcmp_ordered("<", b, leave), b, leave)
+    builder.store(builder.fpext(entry, doubles), builder.bitcast(entries, doubles.as_pointer()), 8)
+    bits = builder.bitcast(builder.fcmp_ordered("<=", entry, leave), ir.IntType(WIDTH))
+    return builder.zext(bits, ir.IntType(64))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _pointer(_: Any, address: Any, element: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
-
-    return types.CPointer(element.dtype)(types.int64, element), emit
+def _emit_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _stack(_: Any) -> Any:
-    def emit(context: Any, builder: Any, *_: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_value_type(types.float64), STACK_DEPTH)
-
-    return types.CPointer(types.float64)(), emit
-
-
-_inlined = {"inline": "always", "strict": False}
-overload(floats_at, **_inlined)(lambda _: lambda at: _pointer(int(at), types.float32))
-overload(integers_at, **_inlined)(lambda _: lambda at: _pointer(int(at), types.int32))
-overload(new_stack, **_inlined)(lambda: lambda: _stack())
-overload(lowest_bit, **_inlined)(lambda _: lambda bits: trailing_zeros(bits))
-overload(boxes_entered, **_inlined)(
-    lambda a, b, c, d, e: lambda a, b, c, d, e: _boxes_entered(a, b, c, d, e)
+instructions(floats_at, lambda _: types.CPointer(types.float32)(types.int64), _emit_pointer)
+instructions(integers_at, lambda _: types.CPointer(types.int32)(types.int64), _emit_pointer)
+instructions(
+    new_stack,
+    types.CPointer(types.float64),
+    lambda _, builder, *__: cgutils.alloca_once(builder, ir.DoubleType(), STACK_DEPTH),
+)
+instructions(
+    lowest_bit,
+    lambda bits: bits(bits),
+    lambda _, builder, __, values: builder.cttz(values[0], cgutils.false_bit),
+)
+instructions(
+    boxes_entered,
+    lambda words, _, slabs, __, to: types.int64(words, types.int64, slabs, types.float64, to),
+    _emit_boxes_entered,
 )

@@ -16,12 +16,12 @@ BALL = SceneObject("ball", (0, 0, 2), radius=0.2)
 TRIANGLE = Mesh("triangle", [0, 0, 0, 1, 0, 0, 0, 1, 0], [0, 1, 2])
 
 
-def warm_up(settings: Settings, learns: bool) -> None:
+def warm_up(settings: Settings, learns: bool, is_live: bool) -> None:
     gaze = blank(GAZE, np.arange(50) / 100)
     gaze["direction"] = (0, 0, 1)
     scene: list[Message] = [BALL, TrialStart("warm-up"), TRIANGLE, Rig((0, 0, 0))]
     Scene().cast((0, 0, 0), (0, 0, 1))  # for cues
-    outputs = Outputs(hints=True, attention=True, view=True)
+    outputs = Outputs(hints=not is_live, attention=True, view=True, is_hinted_elsewhere=is_live)
     for source in ("eyes", "head"):  # each has a detector of its own
         headset = Headset("nobody", has_head=False, gaze_source=source)
         session = HeadsetSession(headset, settings, group.GroupModel.paper(), outputs)

@@ -16,16 +16,17 @@ def print_counts():
     kernels = [each for each in gc.get_objects() if isinstance(each, Dispatcher)]
     print(*(len(each.signatures) for each in kernels if each.__module__.startswith("gazecue.")))
 
-for compile_share in first_start.SHARES.values():
-    compile_share()
+first_start.compile_kernels("{0}")
 print_counts()
-first_start.prepare_kernels(Settings(), learns=False, purpose="live")
+first_start.prepare_kernels(Settings(), learns=False, purpose="{0}")
 print_counts()
 """
 
 
-def test_the_shares_compile_all_that_a_run_needs_with_the_same_types():
-    lines = subprocess.check_output([sys.executable, "-c", CODE], text=True).splitlines()
+@pytest.mark.parametrize("purpose", ["playing", "live"])
+def test_the_shares_compile_all_that_a_run_needs_with_the_same_types(purpose):
+    command = [sys.executable, "-c", CODE.format(purpose)]
+    lines = subprocess.check_output(command, text=True).splitlines()
     by_shares, by_a_run = (sorted(line.split()) for line in lines)
     assert by_a_run.count("1") == by_shares.count("1") > 20
     assert set(by_a_run) <= {"0", "1"}
