@@ -9,7 +9,7 @@ from gazecue.engine.fields import AxesName, Direction, GazeSource, Position, Vec
 from gazecue.engine.messages import Attributes, Nominal
 
 PhaseName = Literal["lost", "unsettled", "fixation", "pursuit", "saccade", "blink"]
-UnusableReason = Literal["frozen", "late", "gaze_lost", "truncated"]
+UnusableReason = Literal["frozen", "out_of_order", "gaze_lost", "truncated"]
 EyeDelaySource = Literal["settings", "profile", "head_turns"]
 # "waiting": for a first sample. "held": in memory, since the disk refuses it.
 Saving = Literal["off", "waiting", "saved", "held", "losing"]
@@ -307,7 +307,7 @@ class NextTarget(msgspec.Struct, gc=False):
 class Foveation(Event, tag="foveation", kw_only=True):
     """A hint, for each gaze sample. It is for `time` plus the latency."""
 
-    #: False while the eye is lost, or if the head stands for gaze. The rest is still usable.
+    #: False if the eye is lost or frozen, or the head stands for gaze. The rest is still usable.
     valid: bool
     direction: Direction  #: The circle's centre, relative to the head.
     radius_deg: float  #: The uncertainty alone, from 0.1 to 60. Add `fovea_deg`.
@@ -384,7 +384,7 @@ class Quality(msgspec.Struct, gc=False):
     std_deg: float | None = None
     longest_gap_s: float | None = None
     repeated: float | None = None
-    #: The mean error at the last nine validation markers since calibration.
+    #: The mean error at validation markers; in `status`, at the last nine since calibration.
     accuracy_deg: float | None = None
     frozen: bool = False
     eye_delay_s: float = 0.0

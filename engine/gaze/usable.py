@@ -8,7 +8,7 @@ from gazecue.engine.gaze.quality import UNSEEN_S, QualitySums
 # In the order in which they are tried.
 REASONS: dict[UnusableReason, str] = {
     "frozen": "the eye tracker was frozen",
-    "late": "gaze or scene messages came too late",
+    "out_of_order": "gaze or scene messages came too late to be put in order",
     "gaze_lost": "gaze was lost before the first look",
     "truncated": "cut short before any look",
 }
@@ -22,7 +22,7 @@ def judge(
     if has_eye_tracker and since.is_frozen:
         return "frozen"
     if since.overdue:
-        return "late"
+        return "out_of_order"
     lost_s = time - onset - since.valid_s
     was_unseen = now.unseen_until - onset > UNSEEN_S or time - max(now.seen_due, onset) > UNSEEN_S
     is_mostly_lost = lost_s > max(UNSEEN_S, since.valid_s)

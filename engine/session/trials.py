@@ -148,7 +148,7 @@ class Trials:
         if self._open:
             self._open.late = True
         if message.is_wrong:
-            self.note_unusable("late")
+            self.note_unusable("out_of_order")
 
     def default_hit(self, id: str, start: float, hit: Vector | None, local: Vector | None) -> None:
         assert self._open

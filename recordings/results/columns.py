@@ -129,7 +129,7 @@ _TRIALS = (
     _text("default_first paper_first", "The first hit by each rule."),
     _real("paper_angle_deg", "The angle that the paper's rule used."),
     _text("on_object_at_onset", "The object that gaze lay on at the onset."),
-    _whole("cued", "1 if a cue was shown before the first hit."),
+    _whole("cued", "1 if a cue was, or may have been, shown before the first hit."),
     _whole("taught", "1 if the model learnt from the trial."),
     _ENDED_BY_US,
     _DATA_LOSS,
