@@ -81,6 +81,7 @@ class LiveHeadset:
             on_start=self._start_subject,
             on_rename=self._name_hints,
             on_error=self._health.note_error,
+            select_events=self._drop_stale,
             is_live=True,
         )
 
@@ -260,15 +261,19 @@ class LiveHeadset:
     def _is_wanted(self, kind: str, subject: str) -> bool:
         return any(sink.wants(kind, subject) for sink in self._sinks)
 
-    def _send(self, events: list[Event]) -> list[Event]:
-        """Drop stale cues, and give the rest to this headset's own sinks."""
+    def _drop_stale(self, events: list[Event]) -> list[Event]:
+        """Done before recording, since an analysis takes each recorded cue as shown."""
         now = self._context.now()
-        self._health.note_events(events)
         fresh = [event for event in events if not _is_stale(event, now)]
         self._health.stale_cues += len(events) - len(fresh)
-        for sink in self._own_sinks:
-            sink.publish(fresh)
         return fresh
+
+    def _send(self, events: list[Event]) -> list[Event]:
+        """Give events to this headset's own sinks."""
+        self._health.note_events(events)
+        for sink in self._own_sinks:
+            sink.publish(events)
+        return events
 
 
 def _is_stale(event: Event, now: float) -> bool:

@@ -51,7 +51,8 @@ class Turns:
             self.next_at = max(self.next_at, now + spacing_s)
             return
         self._hold_s = 0.0 if self.is_local and now >= self._wary_until else HOLD_S
-        wait_s = 0.0 if is_urgent else max(0.0, self.next_at - now)
+        # With no schedule the transport takes the turns, and each sample would add its spacing.
+        wait_s = max(0.0, self.next_at - now) if self._schedule and not is_urgent else 0.0
         self.next_at = now + wait_s + spacing_s
         if self._schedule:
             self._is_asked = True

@@ -34,7 +34,8 @@ class HeadsetSession:
     Messages come in, and events go out, in the app's axes. With `on_error`, an error of ours starts
     the subject's analysis again instead of being raised. A session that `is_live` keeps a
     `history`, and so takes input that is due in its past. `on_samples` is shown every sample: live,
-    once it has left the history. One that plays a file is given its `shown_cues`.
+    once it has left the history. Events that `select_events` leaves out are neither given nor
+    recorded. One that plays a file is given its `shown_cues`.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class HeadsetSession:
         on_start: Callable[[Headset], None] | None = None,
         on_rename: Callable[[Headset], None] | None = None,
         on_error: Callable[[Exception], None] | None = None,
+        select_events: Callable[[list[Event]], list[Event]] | None = None,
         is_live: bool = False,
         shown_cues: ShownCues | None = None,
     ) -> None:
@@ -58,6 +60,7 @@ class HeadsetSession:
         self._settings, self._group, self._outputs = settings, group, outputs or Outputs()
         self._on_samples, self._is_live, self._shown_cues = on_samples, is_live, shown_cues
         self._on_start, self._on_rename, self._on_error = on_start, on_rename, on_error
+        self._select_events = select_events
         self._scheduler: Scheduler | None = None
         self._first_id = headset.subject  # of the present session, which may be renamed
         self._without_weights: Callable[[], Scheduler] | None = None
@@ -287,6 +290,7 @@ class HeadsetSession:
 
     def _collect(self, events: list[Event]) -> None:
         if events:
+            events = self._select_events(events) if self._select_events else events
             for event in events if self._first_id != self.headset.subject else ():
                 event.subject = self.headset.subject
             if (axes := INTO_ENGINE[self.headset.axes]) is not UNITY:

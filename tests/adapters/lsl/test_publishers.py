@@ -54,7 +54,7 @@ async def test_looks_and_hints_are_right_and_the_recording_repeats_them(tmp_path
     assert replayed(path) == decided(engine.events())
 
 
-async def test_cues_from_a_backlog_are_recorded_but_not_sent(tmp_path):
+async def test_cues_from_a_backlog_are_neither_sent_nor_recorded(tmp_path):
     async with running(tmp_path / "run.xdf", cues={"ttl_s": 0.3}) as engine:
         sender = await engine.serving(Sender("p"))
         sender.say(ball("door", 25))
@@ -69,7 +69,7 @@ async def test_cues_from_a_backlog_are_recorded_but_not_sent(tmp_path):
     assert [cue.state for cue in engine.events("cue")] == ["failed"]
     (events,) = streams_of(tmp_path / "run.xdf")["gazecue.events"]
     recorded = [read_event(text) for (text,) in events["time_series"]]
-    assert "on" in [event.state for event in recorded if event.type == "cue"]
+    assert [event.state for event in recorded if event.type == "cue"] == ["failed"]
 
 
 async def test_a_conflating_subscriber_gets_whole_hints_up_to_the_latest():

@@ -154,6 +154,24 @@ def test_a_cue_that_outlasts_the_analysis_guide_still_marks_its_trial(tmp_path):
     assert [e.cued for e in events if e.type == "trial_end"] == [True]
 
 
+def test_a_cue_that_was_too_stale_to_send_does_not_count_as_shown(tmp_path):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    for each in ball("a", 25), ball("b", -15):
+        station.say(each)
+    station.look(1, 0)
+    station.is_cut = True
+    station.say(TrialStart("1"))
+    station.say(Guide("g", "a", overt_after_s=0, timeout_s=0.3))
+    station.look(0.2)
+    station.look(1.2, -15)
+    station.is_cut = False
+    station.look(1)
+    station.stop_engine()
+    assert [cue.state for cue in station.of_type("cue")] == ["failed"]
+    events = analysed(load_recording(station.path), GroupModel.default())
+    assert [(e.first, e.cued) for e in events if e.type == "trial_end"] == [("b", False)]
+
+
 def test_guided_looks_teach_nothing_where_the_cues_are_unknown(guided):
     recording, group = load_recording(guided.path), GroupModel.default()
     for headset in recording.headsets:

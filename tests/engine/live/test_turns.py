@@ -64,6 +64,13 @@ def test_a_fast_trackers_samples_share_a_turn(turns, waits):
     assert waits == [pytest.approx(LEAST_SPACING_S - 0.001)]
 
 
+def test_a_backlog_from_a_transport_that_takes_its_own_turns_does_not_put_the_timer_off():
+    turns = Turns(None)
+    for _ in range(5000):
+        turns.ask(1.0)
+    assert turns.next_at == 1.0 + LEAST_SPACING_S
+
+
 def test_a_busy_engine_spaces_the_turns_except_at_a_saccades_onset(turns, waits):
     turns.gather_s = 0.08
     assert waited_s(turns, waits, 1.0) == 0
