@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils, ir, lowering
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_OK
-from numba.np.arrayobj import load_item, store_item
+from numba.np.arrayobj import load_item
 
 _DATA, _SHAPE, _STRIDES = 4, 5, 6  # their places in numba's array
 
@@ -70,13 +70,6 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             return super().lower_getitem(result, expression, array, at, typed)
         value = load_item(self.context, self.builder, typed.args[0], item)
         return self.context.cast(self.builder, value, typed.return_type, result)
-
-    def lower_setitem(self, array: Any, at: Any, value: Any, typed: Any) -> Any:
-        kind = typed.args[0]
-        is_one = isinstance(kind, types.Array) and typed.args[2] == kind.dtype
-        if not is_one or (item := self._item(array, at, typed)) is None:
-            return super().lower_setitem(array, at, value, typed)
-        return store_item(self.context, self.builder, kind, self._cast_var(value, kind.dtype), item)
 
     def _array_in(self, record: Any, offset: int, kind: Any) -> Any:
         """A record's field that is an array, of which all but the address is constant."""

@@ -4,14 +4,13 @@ numba compiles one function at a time, so a user's own functions never meet thes
 """
 
 import contextlib
-import functools
 import gc
 from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
 from numba import types
-from numba.core import base, errors, interpreter, ir, postproc, transforms, typeinfer
+from numba.core import errors, ir, postproc, transforms, typeinfer
 
 _call_type = types.Function.get_call_type
 _post_process = postproc.PostProcessor.run
@@ -63,12 +62,7 @@ _REPLACEMENTS = (
     (types.Function, "get_call_type", _remembered_call_type),
     (ir.Inst, "_rec_list_vars", _variables),
     (postproc.PostProcessor, "run", _post_process_lazily),
-    (base, "_has_loc", functools.cache(base._has_loc)),
-    (interpreter, "peep_hole_delete_with_exit", lambda code: code),  # no kernel has a `with`
     # These prepare the words of errors, most of which numba then catches itself.
-    (ir.Assign, "__str__", lambda assignment: assignment.target.name),
-    (types.Record, "__repr__", lambda record: record.name),
-    (errors, "termcolor", lambda: _PLAIN),
     (types.functions, "_termcolor", _PLAIN),
     (errors.WarningsFixer, "catch_warnings", lambda *_, **__: _NOTHING),  # type: ignore[attr-defined]
     (typeinfer, "new_error_context", lambda *_, **__: _NOTHING),
