@@ -46,6 +46,7 @@ HINT = np.dtype(
     ],
     align=True,
 )
+HELD = np.dtype([("direction", "f8", (3,)), ("since", "f8")], align=True)  # at the latest change
 STATE = np.dtype(
     [
         ("stamp", "f8"),  # the latest so far
@@ -56,8 +57,7 @@ STATE = np.dtype(
         ("level", "f8"),
         ("has_eye", "?"),  # false where the head stands for gaze
         ("has_tracker", "?"),  # and this for a mouse too
-        ("held", "f8", (3,)),  # the direction at the latest change, and when that was
-        ("held_time", "f8"),
+        ("held", HELD),
         ("motion", MOTION),
         ("head", HEAD_TURN),
         ("forecaster", FORECASTER),
@@ -78,6 +78,15 @@ def new_hint_state(settings: FoveationSettings, source: GazeSource = "eyes") -> 
 
 
 @step
+def is_frozen(held: Row, direction: Vector, now: float) -> bool:
+    """Take in a direction, and say whether it has stayed the same for too long."""
+    if length(subtract(direction, vector(held.direction))) > SAME_RAD:
+        put(held.direction, direction)
+        held.since = now
+    return bool(now - held.since >= FROZEN_S)
+
+
+@step
 def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -> None:
     """Take in one sample (NaN if the eye is lost) and fill every field of its hint."""
     motion, forecaster = state.motion, state.forecaster
@@ -94,12 +103,8 @@ def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -
     state.clock += elapsed
     state.head.age_s += elapsed
     now = state.clock
-    if hint.valid and state.has_tracker:
-        if length(subtract(eye, vector(state.held))) > SAME_RAD:
-            put(state.held, eye)
-            state.held_time = now
-        elif now - state.held_time >= FROZEN_S:
-            hint.valid, eye = False, NOWHERE
+    if hint.valid and state.has_tracker and is_frozen(state.held, eye, now):
+        hint.valid, eye = False, NOWHERE
     learn_from_due(forecaster, now - elapsed, previous, now, eye)
     put(state.previous, eye)
 

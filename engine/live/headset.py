@@ -242,7 +242,8 @@ class LiveHeadset:
             self._sequencer.insert(HeadsetUpdate(headset))
 
     def _note_gaze(self, newest: Sample, hinted_at: float) -> None:
-        self.turns.ask(hinted_at, self.hint_path.is_at_onset())
+        # Not `hinted_at`: the transport may have kept the sample until its turn was due.
+        self.turns.ask(self._context.now(), self.hint_path.is_at_onset())
         self._health.hint_delays_s.append(hinted_at - newest.stamp - newest.offset_s)
 
     def _give_head(self, gaze: InputStream, sample: Sample) -> None:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from gazecue.engine.events import Foveation, NextTarget
 from gazecue.engine.fields import IDENTITY, AxesName, Quaternion, Vector
 from gazecue.engine.foveation.head_turn import follow_head
-from gazecue.engine.foveation.hints import HINT, STATE, advance, new_hint_state
+from gazecue.engine.foveation.hints import HELD, HINT, STATE, advance, is_frozen, new_hint_state
 from gazecue.engine.foveation.settings import FoveationSettings
 from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY
-from gazecue.engine.geometry.vectors import inverse, quaternion, rotate, vector
+from gazecue.engine.geometry.vectors import NOWHERE, inverse, quaternion, rotate, vector
 from gazecue.engine.headset import Headset
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.live.hint_frames import ROOM_FOR_NUMBERS, Bytes, frame_with_gaps
@@ -36,6 +36,7 @@ _STATE = np.dtype(
         ("sample", GAZE),
         ("head", HEAD),
         ("hint", HINT),
+        ("held_in_world", HELD),
         ("calibration", "f8", (4,)),
         ("axis_order", "i8", (3,)),  # these two turn a direction into the app's axes
         ("axis_signs", "f8", (3,)),
@@ -149,7 +150,10 @@ def next_hint(states: Rows, values: Floats, stamp: float) -> Hint:
     eye, hint = vector(state.sample.direction[BOTH]), state.hint
     was_in_saccade = hint.saccade
     if state.sample.in_world:
-        eye = rotate(inverse(quaternion(state.head.rotation)), eye)
+        # In a moving head's frame, gaze that is frozen in the world would seem to move.
+        foveation = state.foveation
+        is_stuck = foveation.has_tracker and is_frozen(state.held_in_world, eye, foveation.clock)
+        eye = NOWHERE if is_stuck else rotate(inverse(quaternion(state.head.rotation)), eye)
     advance(state.foveation, stamp, rotate(quaternion(state.calibration), eye), False, hint)
     state.is_onset = hint.saccade and not was_in_saccade
     return hint.valid, vector(hint.direction), hint.radius_deg, hint.level, hint.saccade
