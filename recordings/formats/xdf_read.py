@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gazecue.adapters.system import allow_more_files
 from gazecue.engine.errors import InputError
 from gazecue.engine.samples import Floats
 from gazecue.engine.streams.description import StreamDescription
@@ -57,6 +58,7 @@ def is_xdf(path: Path) -> bool:
 
 
 def _read_raw(path: Path, wanted: Callable[[StreamDescription], bool]) -> tuple[RawFile, int]:
+    allow_more_files()  # each long stream gets a temporary one
     with path.open("rb") as file:
         if (opening := file.read(len(MAGIC))) == MAGIC:
             size = os.fstat(file.fileno()).st_size  # it may still be growing
