@@ -63,6 +63,7 @@ RAY = np.dtype(
         ("slot", "i4"),  # and that object; NaN and -1 for none
         ("phase", "u1"),
         ("is_delay_found", "?"),  # `eye_delay_s` comes from head turns
+        ("is_repeat", "?"),  # gaze came in the world's frame, and exactly as it did before
         ("object", "i4"),  # as in GAZE
         ("after_jump", "?"),  # as in GAZE, or a teleport or snap turn: nothing may span it
     ],

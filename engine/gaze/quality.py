@@ -103,7 +103,7 @@ def add_ray(quality: Row, previous: Row, last_valid_time: float, ray: Row) -> bo
     follow_stuck(quality.stuck, ray, interval if 0 < interval <= GAP_S else 0.0)
     sums.judged += quality.stuck.is_known
     sums.stuck += quality.stuck.is_stuck
-    if vector(ray.eye) == vector(quality.last_eye):
+    if ray.is_repeat or vector(ray.eye) == vector(quality.last_eye):
         sums.repeated += 1  # and left out below: a repeat would pass for perfect precision
     elif ray.phase == FIXATION:
         _add_to_precision(quality.precision, sums, ray, math.isfinite(previous.world[0]))

@@ -127,6 +127,7 @@ def _join(state: Row, history: Rows, sample: Row, ray: Row) -> None:
         state.segment = segment
 
     reported, reported_origin = eye, origin
+    ray.is_repeat = sample.in_world and reported == vector(state.reported)
     if sample.in_world:
         jumped = _is_impossible_step(state, sample.time, reported) or jumped
         if state.has_head:

@@ -61,3 +61,15 @@ def test_only_a_trial_whose_first_look_was_seen_is_usable_and_teaches(lost, look
     result = only(run(batch, group=GroupModel.default()), "trial_end")
     assert (result.usable, result.unusable_reason) == (reason is None, reason)
     assert result.taught == (looks and reason is None and result.objects[0].probability is not None)
+
+
+@pytest.mark.parametrize(("noise_deg", "frozen"), [(0.0, True), (0.1, False)])
+def test_gaze_that_repeats_in_the_world_while_the_head_turns_is_frozen(noise_deg, frozen):
+    times = stamps(4)
+    gaze = gaze_rows(times, 10, noise_deg=noise_deg)
+    gaze["in_world"] = True
+    scene = [Stamped(*each) for each in [*PAIR, (1, TrialStart(1)), (3, TrialEnd())]]
+    events = run(Batch(gaze, head_rows(times, 20 * np.sin(times)), scene))
+    trial = only(events, "trial_end")
+    assert only(events, "subject_end").quality.frozen == trial.frozen == frozen
+    assert trial.usable == (not frozen)
