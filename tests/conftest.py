@@ -1,4 +1,5 @@
 import os
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -36,3 +37,11 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public recordings are absent; set GAZECUE_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_senders_left():
+    """A failure's traceback would keep their streams open for the next test."""
+    yield
+    if live_rig := sys.modules.get("live_rig"):
+        live_rig.close_senders()

@@ -25,6 +25,11 @@ ROLES = ("gaze", "head", "scene")
 _senders = weakref.WeakSet()
 
 
+def close_senders():
+    for sender in _senders:
+        sender.outlets.clear()
+
+
 async def until(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
@@ -120,10 +125,6 @@ async def running(record=None, is_folder=False, **settings):
                 task = asyncio.create_task(job())
                 try:
                     yield engine
-                except BaseException:
-                    for sender in _senders:  # or the traceback keeps them for the next test
-                        sender.outlets.clear()
-                    raise
                 finally:
                     task.cancel()
                     with contextlib.suppress(asyncio.CancelledError):

@@ -59,6 +59,8 @@ async def test_each_person_gets_a_file_that_stands_alone(tmp_path):
         sender = await engine.serving(Sender("first"))
         await one_trial(sender)
         sender.say(NewSubject("../second"))
+        # Gaze that overtook the message could give an event, and none is taken back.
+        await engine.first("subject_start", "../second")
         await one_trial(sender, "2", shapes=())
         await engine.first("trial_end", "../second")
     second, first = sorted(tmp_path.iterdir())
