@@ -15,7 +15,7 @@ from gazecue.engine.limits import MAX_SUBJECTS
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.description import describe
 
-LOOK_S = 0.1
+LOOK_S, EACH_S = 0.1, 0.004  # a look copies every stream's description, so many get fewer
 CLOSE_S = 0.5
 # A cut link raises nothing. TCP resumes a short cut by itself and loses nothing; after a longer
 # one it may wait as long again, so a new inlet is quicker.
@@ -47,7 +47,7 @@ class Discovery:
         try:
             while True:
                 with contextlib.suppress(TimeoutError):  # the resolver has to be asked
-                    async with asyncio.timeout(LOOK_S):
+                    async with asyncio.timeout(min(LOOK_S + len(self.inlets) * EACH_S, RETRY_S)):
                         await changed.wait()
                 changed.clear()
                 before, now = now, self._lsl.local_clock()

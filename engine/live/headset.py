@@ -63,6 +63,7 @@ class LiveHeadset:
         self._health = LiveHealth(self.streams, self._sequencer, context.now)
         self._check = LiveCheck(self.streams, self._health.note_error)
         self._sender_clocks: dict[str, SenderClock] = {}
+        self._targets_at = context.now()
         self._report_at = context.now() + STATUS_S
         self.hint_path = HintPath(headset, context.settings.foveation, self._sinks)
         self._session = HeadsetSession(
@@ -260,6 +261,11 @@ class LiveHeadset:
             gaze.reset_readers()
 
     def _is_wanted(self, kind: str, subject: str) -> bool:
+        if kind == "foveation" and (gather_s := self.turns.gather_s):
+            # A busy engine renews the hints' targets in every other batch.
+            if (now := self._context.now()) < self._targets_at + 2 * gather_s:
+                return False
+            self._targets_at = now
         return any(sink.wants(kind, subject) for sink in self._sinks)
 
     def _drop_stale(self, events: list[Event]) -> list[Event]:

@@ -41,6 +41,7 @@ async def test_a_replay_repeats_the_live_run_whatever_went_wrong(tmp_path):
         await asyncio.gather(one_trial(one, "2"), one_trial(other, "2"))
         one.push(one.lsl.local_clock() - 0.05, 0)
         one.say(NewSubject("third"))
+        await engine.first("subject_start", "third")  # or gaze could overtake the message
         await one_trial(one, "3")
         await engine.first("trial_end", "third")
         status = await engine.first("status", "other", lambda status: status.counts["clock_jumps"])
