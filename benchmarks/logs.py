@@ -6,7 +6,7 @@ python benchmarks/logs.py [HOURS...]  (default 1; ten hours need about 5 GB of m
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -53,23 +53,29 @@ def best_of_three(work: Callable[[], object]) -> tuple[float, float]:
     return min(wall for wall, _ in taken), min(processor for _, processor in taken)
 
 
-def measure(path: Path, hours: float) -> None:
+def _compare(path: Path, hours: float) -> Iterator[tuple[str, str]]:
     write_log(path, hours)
     user_settings = {"streams": [MAPPING]}
-    print(f"{hours:g} h at {RATE_HZ} Hz, {path.stat().st_size / 1e6:.0f} MB")
+    log = f"{hours:g} h at {RATE_HZ} Hz, {path.stat().st_size / 1e6:.0f} MB"
     theirs = best_of_three(lambda: pl.read_csv(path))
     for name, (wall_s, processor_s) in {
         "polars.read_csv": theirs,
         "read into streams": best_of_three(lambda: read_file(path, settings_from(user_settings))),
         "converted and checked too": best_of_three(lambda: load_recording(path, user_settings)),
     }.items():
-        print(
-            f"  {name}: {wall_s:.2f} s ({wall_s / theirs[0]:.1f}x), "
-            f"{processor_s:.2f} s of processor time ({processor_s / theirs[1]:.1f}x)"
+        yield (
+            f"{log}, {name}",
+            f"{wall_s:.2f} s ({wall_s / theirs[0]:.1f}x), "
+            f"{processor_s:.2f} s of processor time ({processor_s / theirs[1]:.1f}x)",
         )
 
 
-if __name__ == "__main__":
+def measure(lengths_h: Sequence[float] = (1, 10)) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
-        for each in sys.argv[1:] or ["1"]:
-            measure(Path(folder) / "log.csv", float(each))
+        for hours in lengths_h:
+            yield from _compare(Path(folder) / "log.csv", hours)
+
+
+if __name__ == "__main__":
+    for row in measure([float(each) for each in sys.argv[1:]] or [1]):
+        print(*row, sep=": ")
