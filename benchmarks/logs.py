@@ -61,7 +61,7 @@ def _compare(path: Path, hours: float) -> Iterator[tuple[str, str]]:
     for name, (wall_s, processor_s) in {
         "polars.read_csv": theirs,
         "read into streams": best_of_three(lambda: read_file(path, settings_from(user_settings))),
-        "converted and checked too": best_of_three(lambda: load_recording(path, user_settings)),
+        "read and checked": best_of_three(lambda: load_recording(path, user_settings)),
     }.items():
         yield (
             f"{log}, {name}",
