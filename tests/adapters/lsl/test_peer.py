@@ -81,7 +81,7 @@ def test_a_headset_on_another_host_is_found_and_outlasts_a_cut_link(hosts, tmp_p
     ):
         wait_for(engine, "first look")
         ip("-n", headset, "link", "set", "wifi", "down")
-        wait_for(engine, "has gone")
+        wait_for(engine, "The sender has gone")  # all its streams, or TCP would resume the rest
         ip("-n", headset, "link", "set", "wifi", "up")
         restored = time.monotonic()  # on Linux, LSL's clock too
         wait_for(engine, "gaze from")
