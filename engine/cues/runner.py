@@ -1,17 +1,13 @@
 """Runs one subject's guides and triggers."""
 
 import math
-from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from gazecue.engine.cues.contest import Contests
 from gazecue.engine.cues.context import CueContext
 from gazecue.engine.cues.events import Reason
 from gazecue.engine.cues.guides import RunningGuide
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
-from gazecue.engine.cues.settings import CueSettings
-from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.cues.triggers import TRIGGER_TYPES, ArmedTrigger
 from gazecue.engine.errors import InputError
 from gazecue.engine.events import (
@@ -23,8 +19,6 @@ from gazecue.engine.events import (
     TrialStarted,
 )
 from gazecue.engine.limits import MAX_CUES
-from gazecue.engine.model.subject import SubjectModel
-from gazecue.engine.state import SubjectState
 
 # Only events that every run has, whatever its outputs, so that a replay gives the same cues.
 _EVENTS_USED = frozenset((ObjectEnter, ObjectLeave, SaccadeStart, FirstHit, TrialStarted))
@@ -39,17 +33,8 @@ class CueRunner:
     shown a cue, or may have, and `lifts` has the log-odds that cues add to objects now.
     """
 
-    def __init__(
-        self,
-        settings: CueSettings,
-        model: SubjectModel,
-        contests: Contests,
-        state: SubjectState,
-        emit: Callable[[Event], None],
-        note_cued: Callable[[str, float], None],
-        shown: ShownCues | None = None,
-    ) -> None:
-        self._context = CueContext(settings, model, contests, state, emit, note_cued, shown)
+    def __init__(self, context: CueContext) -> None:
+        self._context = context
         self._running: dict[str, RunningGuide | ArmedTrigger] = {}
         self._finished: dict[str, Trigger] = {}  # so that one sent again does not fire again
         self.lifts = self._context.lifts

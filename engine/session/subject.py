@@ -3,6 +3,7 @@
 import math
 from typing import Any, TypeVar
 
+from gazecue.engine.cues.context import CueContext
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.cues.runner import CueRunner
 from gazecue.engine.cues.shown import ShownCues
@@ -91,7 +92,7 @@ class SubjectSession:
         self.next_looks = NextLooks(state, model, settings, start.headset.gaze_source == "eyes")
         contests = SceneContests(state, model, self.next_looks)
         self.cues = CueRunner(
-            settings.cues, model, contests, state, self.emit, self._note_cued, shown
+            CueContext(settings.cues, model, contests, state, self.emit, self._note_cued, shown)
         )
         self._cued_until = -math.inf
         self.odds = AttentionOdds(state, model, self.next_looks.sights, self.cues.lifts)
