@@ -19,7 +19,7 @@ ABSENT_S = 60.0  # with no stream for this long, a subject has left
 TIMER_S = 0.05
 BETWEEN_REPORTS_S = 0.002  # for the turns that have come meanwhile
 # How many headsets get a turn for each sample. Fewer do where Python has to send their hints too.
-MOST_PROMPT_HEADSETS, MOST_PROMPT_BESIDE_HINTS = 16, 4
+MOST_PROMPT_HEADSETS, MOST_PROMPT_IF_PYTHON_HINTS = 16, 4
 GATHER_STEP_S, MOST_GATHER_S = 0.01, 0.1  # a step for each further headset, and the most in all
 LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.9, 0.75
 
@@ -127,8 +127,8 @@ class LiveHeadsets(dict[str, LiveHeadset]):
 
     async def _watch_load(self) -> None:
         """Have gaze gathered into batches while a turn for each sample would cost too much."""
-        is_hinting_alone = any(sink.handle is not None for sink in self._context.sinks)
-        most = MOST_PROMPT_HEADSETS if is_hinting_alone else MOST_PROMPT_BESIDE_HINTS
+        do_kernels_send_hints = any(sink.handle is not None for sink in self._context.sinks)
+        most = MOST_PROMPT_HEADSETS if do_kernels_send_hints else MOST_PROMPT_IF_PYTHON_HINTS
         gather_s = 0.0
         while True:
             began, worked_s = time.perf_counter(), time.process_time()

@@ -60,14 +60,14 @@ class Turns:
 
     def begin(self, newest: Sample | None) -> float | None:
         """How long gaze must have waited for this turn. None if the turn is put off briefly."""
-        if self._schedule and not self._hold_s and newest and not self._is_whole(newest):
+        if self._schedule and not self._hold_s and newest and not self._has_all_before(newest):
             self._hold_s = SHORT_WAIT_S / 2
             self._schedule(SHORT_WAIT_S)
             return None
         hold_s, self._is_asked = self._hold_s, False
         return hold_s
 
-    def _is_whole(self, gaze: Sample) -> bool:
+    def _has_all_before(self, gaze: Sample) -> bool:
         """Whether all that is expected before this sample has come."""
         time = gaze.stamp + gaze.offset_s
         is_head_due = 0.9 * self._head_interval_s <= time - self._head_time < STREAMING_S
