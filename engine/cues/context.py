@@ -21,9 +21,11 @@ _FLASH_WINDOW_S = 1.05
 class CueContext:
     """The settings, model and subject's state, with the flash budget and objects' cooldowns.
 
-    `note_cued` is told of an object that is cued, or may be, and until when. `shown` is None live,
-    where the cues that are planned are those that are shown.
+    `note_cued` is told of an object that is cued, or may be, and until when. With no `shown`,
+    the cues that are planned count as shown.
     """
+
+    not_rewound = ("app", "shown")
 
     def __init__(
         self,
@@ -38,6 +40,7 @@ class CueContext:
         self.settings, self.model, self.state, self.emit = settings, model, state, emit
         self.contests, self.note_cued = contests, note_cued
         self.shown = shown if shown and shown.are_known else None
+        self.app = shown.app if shown else None
         self.is_guessing = bool(shown and not shown.are_known)  # what the subject was shown
         evidence = model.built_in.cues if model.built_in else CueStrengths({}, {})
         self.strengths = Strengths(settings, evidence)

@@ -118,10 +118,16 @@ class RunningGuide:
         elif now - self._tracked_at >= (settings.lost_s if state.silent else settings.shut_s):
             self.end("failed", "tracking_lost")
         else:
-            reason = self._update(shape)
+            # Live, a cue that would come too late gives way to what the app was really showing.
+            app = self._context.app
+            is_sent = app is None or app.can_cue(self.message.id, self._started, now)
+            reason = self._update(shape, None if app and is_sent else self._context.shown)
             overt_at = self._overt_at if self._overt_at > now else math.inf
             self.due = min(now + POLL_S, overt_at, self._ends_at)
-            self._emit_cue("on", reason, shape)
+            if self._effect.actions or self._is_unknown:
+                self._context.note_cued(shape.id, now)
+            if is_sent:
+                self._emit_cue("on", reason, shape)
 
     def end(self, outcome: State, reason: Reason) -> None:
         shape = self._state.object(self.message.object) if outcome == "done" else None
@@ -137,8 +143,8 @@ class RunningGuide:
                 self._context.note_cued(id, until)
         self._emit_cue(outcome, reason, shape)
 
-    def _update(self, shape: SceneObject) -> Reason | None:
-        """Change the effect, within the flash budget. Gives why it shows less than it might."""
+    def _update(self, shape: SceneObject, shown: ShownCues | None) -> Reason | None:
+        """Follow `shown`, or else plan the effect. Gives why it shows less than it might."""
         state = self._state
         if not state.tracked:
             self._effect, self._probability, self._expected = NO_EFFECT, None, None
@@ -155,15 +161,15 @@ class RunningGuide:
         is_subtle = state.time < self._overt_at and not self._context.in_cooldown(shape.id)
         if is_subtle and state.is_near_gaze(shape, NEAR_DEG):
             self._paused = max(self._paused, (state.time + POLL_S * 2.5, "near"))
-        if shown := self._context.shown:
-            (effect, reason), is_new = self._as_shown(shown, shape), False
+        if shown:
+            effect, reason, is_new = self._as_shown(shown, shape)
         else:
             effect, reason, is_new = self._choose(planner, shape, own_position)
         self._outcomes.note_plan(effect.actions)
         if self._is_withheld and effect.actions:
             effect, reason, is_new = NO_EFFECT, "withheld", False
         if effect is not self._effect and effect.flashes_after(self._effect):
-            if shown or self._context.spend_flash():
+            if self._context.spend_flash() or shown:
                 self.last_flash = state.time
             else:
                 effect, reason, is_new = self._effect, "flash_budget", False
@@ -172,7 +178,8 @@ class RunningGuide:
         expected = unaided + lift
         if is_new:
             self._planned_for = expected
-        if not reason and self._planned_for < log_odds(self.message.probability) - _SHORT_LOG_ODDS:
+        is_short = self._planned_for < log_odds(self.message.probability) - _SHORT_LOG_ODDS
+        if is_short and not (reason or shown):
             reason = "out_of_reach"
         # A cue that has made way for the eye still gets the credit for the look.
         if state.phase != "saccade" and state.time >= self._paused[0]:
@@ -203,14 +210,16 @@ class RunningGuide:
         """Where the place that was last asked for is now, if the effect has one."""
         return self._frame.outward(self._asked[-1]) if self._effect.position else None
 
-    def _as_shown(self, shown: ShownCues, shape: SceneObject) -> tuple[Effect, Reason | None]:
-        """What the live run showed at this moment, and why it was no more than that."""
+    def _as_shown(self, shown: ShownCues, shape: SceneObject) -> tuple[Effect, Reason | None, bool]:
+        """What the app was sent for this moment, as `_choose` gives it."""
         if not (cue := shown.at(self.message.id, shape.id, self._state.time)):
-            return NO_EFFECT, None
+            return NO_EFFECT, None, False
         self._outcomes.note_plan(cue.planned)
         to_centre = subtract(shape.position, self._state.scene.pose(shape.id)[0])
         position = add(cue.position, to_centre) if cue.position else None
-        return Effect(cue.level, cue.scale, position, cue.highlight, cue.turn), cue.reason
+        effect = Effect(cue.level, cue.scale, position, cue.highlight, cue.turn)
+        self._turn = cue.turn
+        return effect, cue.reason, effect != self._effect
 
     def _choose(
         self, planner: Planner, shape: SceneObject, own_position: Vector
@@ -281,6 +290,4 @@ class RunningGuide:
             drew_next_look=self._outcomes.drew_next_look,
             strengths=[] if cue_state == "on" else self._context.strengths.of(self._actions),
         )
-        if cue.actions or (self._is_unknown and cue_state == "on"):
-            self._context.note_cued(cue.object, now)
         self._context.emit(cue)

@@ -1,23 +1,47 @@
-"""The cues that a live run showed, which an analysis follows instead of planning its own."""
+"""The cues that an app was sent, which an analysis or a rerun follows instead of planning anew."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections.abc import Iterable
 from operator import attrgetter
+from typing import Protocol
 
 from gazecue.engine.cues.events import Cue
 
 _TIME = attrgetter("time")
 
 
-class ShownCues:
-    """One headset's recorded `cue` events, in the engine's axes. None if its file has no record."""
+class LiveApp(Protocol):
+    """Says whether it is still in time to tell a live app of something."""
 
-    def __init__(self, cues: Iterable[Cue] | None = None) -> None:
-        self.are_known = cues is not None
+    def can_cue(self, id: str, started: float, time: float) -> bool:
+        """Whether the guide that started then can send a cue of this time."""
+
+    def can_fire(self, id: str, count: int, time: float) -> bool:
+        """Whether a trigger that only makes sense at once can fire at this time."""
+
+
+class ShownCues:
+    """One subject's `cue` events, in the engine's axes. None if their file has no record.
+
+    Those of a live session grow as its `app` is told.
+    """
+
+    def __init__(self, cues: Iterable[Cue] | None = None, app: LiveApp | None = None) -> None:
+        self.are_known, self.app = cues is not None, app
         self._by_guide: dict[tuple[str, str], list[Cue]] = {}
-        for cue in sorted(cues or (), key=_TIME):
-            self._by_guide.setdefault((cue.id, cue.object), []).append(cue)
+        for cue in cues or ():
+            self.add(cue)
+
+    def add(self, cue: Cue) -> None:
+        insort(self._by_guide.setdefault((cue.id, cue.object), []), cue, key=_TIME)
+
+    def forget_before(self, time: float) -> None:
+        self._by_guide = {
+            guide: kept
+            for guide, cues in self._by_guide.items()
+            if (kept := [cue for cue in cues if cue.time + cue.ttl_s >= time])
+        }
 
     def at(self, id: str, object: str, time: float) -> Cue | None:
         """What the app was to show for a guide at this time."""

@@ -236,7 +236,11 @@ class Unnoticed(ArmedTrigger):
 
     def _fire_under(self, cover: Cover) -> None:
         is_free = cover in self.message.during and cover not in self._used
-        if is_free and self._may_fire and not self.finished:
+        if not (is_free and self._may_fire) or self.finished:
+            return
+        # A moment that is long past is of no use, and must not spend the trigger.
+        app = self._context.app
+        if app is None or app.can_fire(self.message.id, self._count + 1, self._state.time):
             self._used.add(cover)
             self._fire(COVER_S[cover], cover=cover)
 

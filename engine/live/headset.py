@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from gazecue.engine.cues.events import Cue, Triggered
 from gazecue.engine.events import Event
 from gazecue.engine.fields import Role
 from gazecue.engine.geometry.mesh_text import is_mesh_text
@@ -82,8 +81,7 @@ class LiveHeadset:
             on_start=self._start_subject,
             on_rename=self._name_hints,
             on_error=self._health.note_error,
-            select_events=self._drop_stale,
-            is_live=True,
+            is_stale=self._is_stale,
         )
 
     @property
@@ -268,12 +266,11 @@ class LiveHeadset:
             self._targets_at = now
         return any(sink.wants(kind, subject) for sink in self._sinks)
 
-    def _drop_stale(self, events: list[Event]) -> list[Event]:
-        """Done before recording, since an analysis takes each recorded cue as shown."""
-        now = self._context.now()
-        fresh = [event for event in events if not _is_stale(event, now)]
-        self._health.stale_cues += len(events) - len(fresh)
-        return fresh
+    def _is_stale(self, time: float) -> bool:
+        """Whether a cue decided at this time, from a backlog, no longer fits where gaze is."""
+        is_stale = self._context.now() > time + max(self._context.settings.cues.ttl_s, STALE_S)
+        self._health.stale_cues += is_stale
+        return is_stale
 
     def _send(self, events: list[Event]) -> list[Event]:
         """Give events to this headset's own sinks."""
@@ -281,11 +278,3 @@ class LiveHeadset:
         for sink in self._own_sinks:
             sink.publish(events)
         return events
-
-
-def _is_stale(event: Event, now: float) -> bool:
-    """Whether a cue was decided from a backlog, and no longer fits where the subject looks."""
-    if not isinstance(event, Cue | Triggered):
-        return False
-    is_momentary = event.state == "on" if isinstance(event, Cue) else event.when == "unnoticed"
-    return is_momentary and now > event.time + max(event.ttl_s, STALE_S)

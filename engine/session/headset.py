@@ -23,6 +23,7 @@ from gazecue.engine.session.recorder import HeadsetRecorder, SessionRecorder
 from gazecue.engine.session.scheduler import ATTENTION_S, Scheduler
 from gazecue.engine.session.start import SessionStart
 from gazecue.engine.session.subject import SubjectSession
+from gazecue.engine.session.told import Told
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.input_stream import ReceivedBatch
 from gazecue.engine.wire import FREQUENT
@@ -32,10 +33,10 @@ class HeadsetSession:
     """Runs one headset's input through the engine, with a session for each subject in turn.
 
     Messages come in, and events go out, in the app's axes. With `on_error`, an error of ours starts
-    the subject's analysis again instead of being raised. A session that `is_live` keeps a
-    `history`, and so takes input that is due in its past. `on_samples` is shown every sample: live,
-    once it has left the history. Events that `select_events` leaves out are neither given nor
-    recorded. One that plays a file is given its `shown_cues`.
+    the subject's analysis again instead of being raised. A live session is given `is_stale`, which
+    says whether it is too late to act on a moment. It keeps a `history`, and so takes input that is
+    due in its past. `on_samples` is shown every sample: live, once it has left the history. A
+    session that plays a file is given its `shown_cues`.
     """
 
     def __init__(
@@ -50,17 +51,15 @@ class HeadsetSession:
         on_start: Callable[[Headset], None] | None = None,
         on_rename: Callable[[Headset], None] | None = None,
         on_error: Callable[[Exception], None] | None = None,
-        select_events: Callable[[list[Event]], list[Event]] | None = None,
-        is_live: bool = False,
+        is_stale: Callable[[float], bool] | None = None,
         shown_cues: ShownCues | None = None,
     ) -> None:
         self.headset = headset
         self.history: History | None = None
         self.recorder = HeadsetRecorder(recorder) if recorder else None
         self._settings, self._group, self._outputs = settings, group, outputs or Outputs()
-        self._on_samples, self._is_live, self._shown_cues = on_samples, is_live, shown_cues
+        self._on_samples, self._is_stale, self._shown_cues = on_samples, is_stale, shown_cues
         self._on_start, self._on_rename, self._on_error = on_start, on_rename, on_error
-        self._select_events = select_events
         self._scheduler: Scheduler | None = None
         self._first_id = headset.subject  # of the present session, which may be renamed
         self._without_weights: Callable[[], Scheduler] | None = None
@@ -192,21 +191,24 @@ class HeadsetSession:
         settings = settings_for(start.headset.gaze_source, self._settings)
         group.check_eccentricity(settings.gaze.eccentricity_from)
         model = group.for_subject(start.headset.subject)
-        subject = SubjectSession(start, settings, model, self._shown_cues)
-        outputs = self._outputs
-        if self._is_live:
+        told = Told(self._is_stale) if self._is_stale else None
+        shown = told.cues if told else self._shown_cues
+        subject, outputs = SubjectSession(start, settings, model, shown), self._outputs
+        if told:
             outputs = dataclasses.replace(outputs, is_heard=self._is_heard)
         self._scheduler = Scheduler(subject, settings, outputs)
-        if self._is_live:
+        if told:
             on_settled = self._show_samples if self._on_samples else None
-            self.history = History(self._scheduler, self._mark, on_settled)
+            self.history = History(self._scheduler, told, self._mark, on_settled)
         self._first_id = start.headset.subject
         declared = [*self._from_settings(), *start.declared]
         self._declare(start.time, declared)
         subject.state.scene.meshes.spare_unused()
         if self.history:
             self.history.begin()
-            self._without_weights = without_weights(group, start, declared, settings, outputs)
+            self._without_weights = without_weights(
+                group, start, declared, settings, outputs, shown
+            )
 
     def _is_heard(self, kind: str, _: str) -> bool:
         assert self.history
@@ -290,7 +292,6 @@ class HeadsetSession:
 
     def _collect(self, events: list[Event]) -> None:
         if events:
-            events = self._select_events(events) if self._select_events else events
             for event in events if self._first_id != self.headset.subject else ():
                 event.subject = self.headset.subject
             if (axes := INTO_ENGINE[self.headset.axes]) is not UNITY:

@@ -52,10 +52,11 @@ class History:
     def __init__(
         self,
         scheduler: Scheduler,
+        told: Told,
         on_mark: Callable[[Stamped], None],
         on_settled: Callable[[Batch, Rows], None] | None = None,
     ) -> None:
-        self.told = Told()
+        self.told = told
         self.ahead: Batch | None = None  # input past the present, after that went back
         self.reruns = 0
         self._scheduler, self._subject, self._on_mark = scheduler, scheduler.subject, on_mark
@@ -255,6 +256,7 @@ class History:
         while kept[1].time < max(self._gaze_due, waits_from) - HISTORY_S:
             self.settle(1)
         self.told.forget_before(present - CHECKPOINT_S)
+        self.told.cues.forget_before(kept[0].time)
         self._marked = {moment for moment in self._marked if moment > kept[0].time}
 
 

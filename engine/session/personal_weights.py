@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.messages import Message
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.samples import Batch, Stamped
@@ -18,6 +19,7 @@ def without_weights(
     declared: list[Message],
     settings: Settings,
     outputs: Outputs,
+    shown: ShownCues | None,
 ) -> Callable[[], Scheduler] | None:
     """What begins a session again with the shared weights alone; None if it has no others."""
     shared = group.to_json(subjects=())
@@ -25,7 +27,8 @@ def without_weights(
         return None
 
     def remake() -> Scheduler:
-        subject = SubjectSession(start, settings, GroupModel.from_json(shared).for_subject(""))
+        model = GroupModel.from_json(shared).for_subject("")
+        subject = SubjectSession(start, settings, model, shown)
         scheduler = Scheduler(subject, settings, outputs)
         scheduler.feed(Batch(scene=[Stamped(start.time, each) for each in declared]), start.time)
         subject.state.scene.meshes.spare_unused()

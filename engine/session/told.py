@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from gazecue.engine.cues.context import POLL_S
 from gazecue.engine.cues.events import Cue, Triggered
+from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.events import (
     Attention,
     Event,
@@ -28,16 +30,21 @@ TRIAL_EVENTS = frozenset((TrialStarted, Prediction, FirstHit, TrialResult))
 
 
 class Told:
-    """Filters the events of a session that is rewound now and then, and numbers those that pass."""
+    """Filters the events of a session that is rewound now and then, and numbers those that pass.
 
-    def __init__(self) -> None:
+    `is_stale` says whether it is too late to act on a moment, with a cue or a trigger.
+    """
+
+    def __init__(self, is_stale: Callable[[float], bool]) -> None:
+        self.cues = ShownCues((), self)
+        self._is_stale = is_stale
         self.until = -math.inf  # how far the session had run when it was last rewound
         self.counts: Counter[type] = Counter()
         self._undone: dict[Key, list[Any]] = {}  # told, and not yet produced again
         self._latest: dict[type, float] = {}  # the last start of each kind, and `Movement`'s end
         self._visits: dict[str, ObjectEnter] = {}
         self._left_at = -math.inf
-        self._cues: dict[str, Cue] = {}
+        self._renewed_at: dict[str, float] = {}  # by running guide
 
     def rewind(self, present: float, undone: Iterable[Event]) -> None:
         """The session has gone back from `present` to before these events."""
@@ -75,7 +82,7 @@ class Told:
                 news.append(event)
             elif self._undone and (told := self._match(event)):
                 settled.append(told)
-            elif self._fits(event, events):
+            elif self._fits(event):
                 self._note(event)
                 news.append(event)
                 if not (type(event) is Cue and event.state == "on"):
@@ -89,6 +96,17 @@ class Told:
                 leave = ObjectLeave(time=self.until, object=id, start=visit.start, end=self.until)
                 self._note(leave)
                 yield leave
+
+    def can_cue(self, id: str, started: float, time: float) -> bool:
+        ends = self._undone.get((Cue, id, False), ())
+        if any(abs(end.time - end.elapsed_s - started) < 1e-6 for end in ends):
+            return False
+        # Of the cues that a rerun goes through, only the last is of use, if none was sent since.
+        is_last = time > max(self.until - POLL_S, self._renewed_at.get(id, -math.inf))
+        return (time > self.until or is_last) and not self._is_stale(time)
+
+    def can_fire(self, id: str, count: int, time: float) -> bool:
+        return (Triggered, id, count) in self._undone or not self._is_stale(time)
 
     def guide_again(self, id: str) -> None:
         """The app has asked anew for a guide that it was told had ended."""
@@ -112,7 +130,7 @@ class Told:
         told: Event = earlier.pop(0)
         return told
 
-    def _fits(self, event: Any, among: list[Event]) -> bool:
+    def _fits(self, event: Any) -> bool:
         """Whether an event that was not told can follow those that were."""
         kind = type(event)
         if self.until == -math.inf:
@@ -125,8 +143,6 @@ class Told:
             visit = self._visits.get(event.object)
             event.start = visit.start if visit else event.start
             return visit is not None and event.end >= visit.start
-        if kind is Cue:
-            return event.state != "on" or self._is_current(event, among)
         if kind in (Prediction, FirstHit):
             return not _ended_without(event, self._undone)
         if isinstance(event, Movement) and event.start <= self.until:
@@ -134,15 +150,6 @@ class Told:
         if kind in (FixationStart, SaccadeStart) and event.start <= self.until:
             return bool(event.start > self._latest.get(kind, -math.inf))
         return True
-
-    def _is_current(self, cue: Cue, among: list[Event]) -> bool:
-        if (Cue, cue.id, False) in self._undone:
-            return False
-        if cue.time > self.until:
-            return True
-        last = next(each for each in reversed(among) if type(each) is Cue and each.id == cue.id)
-        told = self._cues.get(cue.id)
-        return cue is last and not (told and told.time >= cue.time and told.level == cue.level)
 
     def _note(self, event: Any) -> None:
         kind = type(event)
@@ -157,10 +164,11 @@ class Told:
         elif kind is ObjectLeave:
             self._visits.pop(event.object, None)
             self._left_at = event.end
-        elif kind is Cue and event.state == "on":
-            self._cues[event.id] = event
         elif kind is Cue:
-            self._cues.pop(event.id, None)
+            self.cues.add(event)
+            self._renewed_at[event.id] = event.time
+            if event.state != "on":
+                del self._renewed_at[event.id]
 
 
 def _key(event: Any) -> Key:

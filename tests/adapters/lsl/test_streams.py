@@ -37,8 +37,6 @@ async def test_a_replay_repeats_the_live_run_whatever_went_wrong(tmp_path):
         one.say(b"\xff not JSON")
         one.say(ball("late", 30), age_s=0.08)
         one.say(Guide("g", "b"))
-        # A guide that gaze overtook is planned again, and may then mark the live trial as cued.
-        await engine.first("cue", "one")
         other.shift_s = -300.0
         await asyncio.gather(one_trial(one, "2"), one_trial(other, "2"))
         one.push(one.lsl.local_clock() - 0.05, 0)

@@ -8,7 +8,7 @@ from clocked_engine import FRAME_S, Station
 from cloud_cases import sheet
 from scripted import ball
 
-from gazecue.engine.cues.messages import Guide
+from gazecue.engine.cues.messages import Guide, Trigger
 from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.density.cloud import index_cloud
 from gazecue.engine.density.mapper import DensityMapper
@@ -168,8 +168,54 @@ def test_a_cue_that_was_too_stale_to_send_does_not_count_as_shown(tmp_path):
     station.look(1)
     station.stop_engine()
     assert [cue.state for cue in station.of_type("cue")] == ["failed"]
-    events = analysed(load_recording(station.path), GroupModel.default())
-    assert [(e.first, e.cued) for e in events if e.type == "trial_end"] == [("b", False)]
+    for events in station.events, analysed(load_recording(station.path), GroupModel.default()):
+        assert [(e.first, e.cued) for e in events if e.type == "trial_end"] == [("b", False)]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_late_guides_count_only_the_cues_that_were_sent(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    station = Station(tmp_path / "run.xdf", is_folder=False, at_once=seed % 2)
+    for each in ball("home", 0), ball("a", 15), ball("b", -15):
+        station.say(each)
+    for number in range(6):
+        station.look(1, 0)
+        guide = Guide("g", random.choice(["a", "b"]).item(), timeout_s=random.uniform(0.2, 2))
+        for message in guide, TrialStart(str(number), ["a", "b"]):
+            station.say(message, late_s=random.choice([0, 0.03, 0.25, 0.8]))
+            station.look(random.uniform(0.04, 0.4))
+        station.look(random.uniform(0.3, 1), random.choice([15, -15]))
+        station.say(TrialEnd(), late_s=random.choice([0, 0.5]))
+    station.look(2)
+    station.stop_engine()
+    batches = play(load_recording(station.path), GroupModel.default(), recorded_models=True)
+    replayed = [event for batch in batches for event in batch]
+    live, again = ([e for e in each if e.type == "trial_end"] for each in (station.events, replayed))
+    assert [trial.cued for trial in live] == [trial.cued for trial in again]
+    shown = [cue.time for cue in station.of_type("cue") if cue.actions]
+    for trial in live:
+        decided = trial.first_start or trial.time
+        assert trial.cued or not any(trial.start <= time < decided for time in shown)
+        assert not trial.cued or any(trial.start - 2 <= time <= trial.time for time in shown)
+
+
+def test_a_moment_in_a_backlog_does_not_spend_an_unnoticed_trigger(tmp_path):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    for each in ball("a", 25), Trigger("t", "a", "unnoticed", during=("saccade",)):
+        station.say(each)
+    station.look(1, 0)
+    station.is_cut = True
+    station.look(1.2, -15)
+    station.is_cut = False
+    station.look(1)
+    assert not station.of_type("trigger")
+    station.look(1, -35)
+    station.say(TrialStart("1"), late_s=1.5)
+    station.look(3)
+    station.look(1, -55)
+    station.stop_engine()
+    (fired,) = station.of_type("trigger")
+    assert fired.time == pytest.approx(1003.2, abs=0.1)
 
 
 def test_guided_looks_teach_nothing_where_the_cues_are_unknown(guided):
