@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from gazecue.adapters.devices.recognise import may_be_input
+from gazecue.adapters.lsl.cuts import Cuts
 from gazecue.adapters.lsl.inlet import Inlet
 from gazecue.adapters.lsl.unread import looks_like_input
 from gazecue.engine.errors import InputError
@@ -17,9 +18,7 @@ from gazecue.engine.streams.description import describe
 
 LOOK_S, EACH_S = 0.1, 0.004  # a look copies every stream's description, so many get fewer
 CLOSE_S = 0.5
-# A cut link raises nothing. TCP resumes a short cut by itself and loses nothing; after a longer
-# one it may wait as long again, so a new inlet is quicker.
-FORGET_S = 3.0
+FORGET_S = 3.0  # how long the resolver lists a stream that does not answer
 RETRY_S = 0.5  # the resolver goes on listing a dead stream for a while
 MOST_INLETS = 4 * MAX_SUBJECTS
 
@@ -33,7 +32,7 @@ class Discovery:
         self.problems: dict[str, str] = {}
         self._lsl, self._settings = lsl, settings
         self._retry_at: dict[str, float] = {}
-        self._trust_from = 0.0
+        self._cuts, self._trust_from = Cuts(), 0.0
 
     async def run(self, on_update: Callable[[], None]) -> None:
         """Keep the inlets up to date until cancelled, and call `on_update` after each look."""
@@ -70,8 +69,10 @@ class Discovery:
         self.others = others = {uid: text for uid, text in self.others.items() if uid in listed}
         self.problems = problems = {uid: why for uid, why in self.problems.items() if uid in listed}
         self._retry_at = retry_at = {uid: at for uid, at in self._retry_at.items() if at > now}
+        is_trusted = now >= self._trust_from
+        hopeless = self._cuts.hopeless(inlets.values(), listed if is_trusted else inlets, now)
         for uid, inlet in list(inlets.items()):
-            if inlet.lost or (uid not in listed and self._is_unreachable(inlet, now)):
+            if inlet.lost or inlet in hopeless:
                 inlet.stop()
                 del inlets[uid]
                 retry_at[uid] = now + RETRY_S
@@ -93,17 +94,3 @@ class Discovery:
                 inlets[uid] = Inlet(self._lsl, listed[uid], notify)
             else:
                 others[uid] = "" if description.is_own else description.summary()
-
-    def _is_unreachable(self, inlet: Inlet, now: float) -> bool:
-        """Discovery is by UDP, which Wi-Fi drops: any sample from the same computer counts more."""
-        if now < self._trust_from:
-            return False
-        host = inlet.description.hostname if inlet.description else None
-        if inlet.description and not inlet.description.is_text:
-            return now > inlet.heard_at + FORGET_S / 2
-        return not any(
-            other.description
-            and other.description.hostname == host
-            and now < other.heard_at + FORGET_S / 2
-            for other in self.inlets.values()
-        )

@@ -17,7 +17,7 @@ from gazecue.engine.live.mesh_reader import MeshReader
 from gazecue.engine.live.plausibility import LiveCheck
 from gazecue.engine.live.sequencer import GONE_LAG_S, HOLD_S, LOCAL_LAG_S, REMOTE_LAG_S, Sequencer
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.live.turns import Turns
+from gazecue.engine.live.turns import LOCAL_PATIENCE_S, Turns
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.scheduler import STATUS_S
@@ -123,10 +123,7 @@ class LiveHeadset:
         if stream.role == "scene" and is_mesh_text(value):
             self._meshes.read(sample, self._headset.axes)
         stream.put(sample)
-        if stream.role == "scene":
-            self.turns.note_scene(sample)
-        else:
-            self.turns.note_head(sample)
+        (self.turns.scene if stream.role == "scene" else self.turns.head).note(sample)
 
     def receive_gaze(
         self, stream: InputStream, value: bytes, stamp: float, arrived: float, hint: Hint | None
@@ -171,7 +168,8 @@ class LiveHeadset:
         alive = [stream for stream in self.all_streams if not stream.gone]
         if alive:
             self.connected_at = self._context.now()
-            self.turns.is_local = is_local = all(stream.clock.sender.is_local for stream in alive)
+            is_local = all(stream.clock.sender.is_local for stream in alive)
+            self.turns.patience_s = LOCAL_PATIENCE_S if is_local else HOLD_S
             self._sequencer.lag_s = self.keeps_s or (LOCAL_LAG_S if is_local else REMOTE_LAG_S)
         else:
             self._sequencer.lag_s = GONE_LAG_S

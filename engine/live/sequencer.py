@@ -16,7 +16,7 @@ from gazecue.engine.wire import read_message
 HOLD_S = 0.01  # for slower streams; with a tick, a sample that waits does so for 20 ms at most
 PROMPT_S = 0.1
 # With no input, time moves on this far behind the clock, so that timeouts still fire. A backlog
-# that comes sooner needs no rerun. TCP outlasts a cut of about 3 s.
+# that comes sooner needs no rerun.
 GONE_LAG_S, LOCAL_LAG_S, REMOTE_LAG_S = 0.25, 1.5, 3.5
 _SAME_STAMP_S = 1e-6
 _UNREAD = Repeated()

@@ -6,36 +6,53 @@ from collections.abc import Callable
 from gazecue.engine.live.sequencer import HOLD_S
 from gazecue.engine.streams.input_stream import Sample
 
-SHORT_WAIT_S = 0.002  # for the rest of a frame, from a sender on this computer
+SHORT_WAIT_S = 0.001  # for the rest of a frame, before looking again
+LOCAL_PATIENCE_S = 0.002  # in all; a sender elsewhere gets HOLD_S
 LEAST_SPACING_S = 0.004  # a faster tracker's samples are handled a few at a time
 STREAMING_S = 0.05  # an app that said something this recently may be sending each frame
+SAME_FRAME_S = 0.001  # an app may stamp each message of a frame by itself
 MOST_LATE_A_SECOND, WARY_S = 10, 10.0
 
 
+class Pace:
+    """Learns how often a stream sends a frame, and how many samples one has."""
+
+    def __init__(self) -> None:
+        self._time, self._interval_s = -math.inf, 0.0
+        self._count = self._usual_count = 0
+
+    def note(self, sample: Sample) -> None:
+        time = sample.stamp + sample.offset_s
+        if 0 <= (interval_s := time - self._time) < SAME_FRAME_S:
+            self._count += 1
+            return
+        if 0 < interval_s < 2 * STREAMING_S:
+            self._interval_s += 0.1 * (interval_s - self._interval_s)
+        self._time, self._usual_count, self._count = time, self._count, 1
+
+    def is_behind(self, time: float) -> bool:
+        """Whether a sample of this time, or from before it, is still expected."""
+        since_s = time - self._time
+        if since_s < SAME_FRAME_S:
+            return since_s >= 0 and self._count < self._usual_count
+        return 0.9 * self._interval_s <= since_s < STREAMING_S
+
+
 class Turns:
-    """Learns the pace of one headset's streams. What it misjudges comes late, and is put right.
+    """Goes by the pace of one headset's streams. What it misjudges comes late, and is put right.
 
     `schedule` has the event loop take a turn after so many seconds. Any thread may call it.
     """
 
     def __init__(self, schedule: Callable[[float], None] | None) -> None:
         self.gather_s = 0.0  # a busy engine sets this, since larger batches cost less
-        self.is_local = False  # over a network, streams overtake each other too often for haste
+        self.patience_s = HOLD_S  # how long gaze waits for a sample that is expected before it
+        self.head, self.scene = Pace(), Pace()
         self.next_at = -math.inf  # no turn comes sooner, so a transport may keep gaze until then
         self._schedule, self._hold_s = schedule, HOLD_S
-        self._is_asked = False
-        self._head_time = self._scene_time = self._wary_until = -math.inf
-        self._head_interval_s = 0.0
+        self._is_asked = self._is_wary = False
+        self._wary_until = -math.inf
         self._late = 0
-
-    def note_head(self, sample: Sample) -> None:
-        time = sample.stamp + sample.offset_s
-        if 0 < (interval_s := time - self._head_time) < 0.1:
-            self._head_interval_s += 0.1 * (interval_s - self._head_interval_s)
-        self._head_time = time
-
-    def note_scene(self, sample: Sample) -> None:
-        self._scene_time = sample.stamp + sample.offset_s
 
     def note_late(self, late: int, now: float) -> None:
         """Call this each second. Putting much right costs more than waiting does."""
@@ -50,7 +67,8 @@ class Turns:
             # If the loop is behind, to hand over each sample would only slow it further.
             self.next_at = max(self.next_at, now + spacing_s)
             return
-        self._hold_s = 0.0 if self.is_local and now >= self._wary_until else HOLD_S
+        self._is_wary = now < self._wary_until
+        self._hold_s = HOLD_S if self._is_wary else 0.0
         # With no schedule the transport takes the turns, and each sample would add its spacing.
         wait_s = max(0.0, self.next_at - now) if self._schedule and not is_urgent else 0.0
         self.next_at = now + wait_s + spacing_s
@@ -60,17 +78,11 @@ class Turns:
 
     def begin(self, newest: Sample | None) -> float | None:
         """How long gaze must have waited for this turn. None if the turn is put off briefly."""
-        if self._schedule and not self._hold_s and newest and not self._has_all_before(newest):
-            self._hold_s = SHORT_WAIT_S / 2
+        time = newest.stamp + newest.offset_s if newest else -math.inf
+        is_behind = self.head.is_behind(time) or self.scene.is_behind(time)
+        if self._schedule and is_behind and self._hold_s < self.patience_s:
+            self._hold_s += SHORT_WAIT_S
             self._schedule(SHORT_WAIT_S)
             return None
-        hold_s, self._is_asked = self._hold_s, False
-        return hold_s
-
-    def _has_all_before(self, gaze: Sample) -> bool:
-        """Whether all that is expected before this sample has come."""
-        time = gaze.stamp + gaze.offset_s
-        is_head_due = 0.9 * self._head_interval_s <= time - self._head_time < STREAMING_S
-        return (
-            not (is_head_due and time > self._head_time) and time > self._scene_time + STREAMING_S
-        )
+        self._is_asked = False
+        return self._hold_s if is_behind or self._is_wary else 0.0

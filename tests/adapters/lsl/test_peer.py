@@ -8,8 +8,10 @@ import sys
 import time
 import uuid
 
+import numpy as np
 import pytest
 
+from gazecue.adapters.lsl.discovery import FORGET_S
 from gazecue.recordings.load import load_recording
 
 GAZECUE = [sys.executable, "-c", "from gazecue.cli.main import main; main()"]
@@ -71,22 +73,24 @@ def wait_for(process, text):
     assert any(text in line for line in process.stdout), f"the engine never said {text!r}"
 
 
-def test_a_headset_on_another_host_is_found_and_outlasts_a_cut_link(hosts, tmp_path):
+def test_a_headset_on_another_host_is_found_and_a_cut_link_loses_nothing(hosts, tmp_path):
     lab, headset = hosts
     elsewhere = ["unshare", "--uts", "sh", "-c", 'hostname headset; exec "$@"', "sh"]
-    run = ["run", "--peer", HEADSET_ADDRESS, "--record", "run.xdf", "--duration", 60]
+    run = ["run", "--peer", HEADSET_ADDRESS, "--record", "run.xdf", "--duration", 120]
     with (
-        on(headset, *elsewhere, *GAZECUE, "simulate", "--duration", 90, folder=tmp_path),
+        on(headset, *elsewhere, *GAZECUE, "simulate", "--duration", 150, folder=tmp_path),
         on(lab, *GAZECUE, *run, folder=tmp_path) as engine,
     ):
         wait_for(engine, "first look")
         ip("-n", headset, "link", "set", "wifi", "down")
-        wait_for(engine, "The sender has gone")  # all its streams, or TCP would resume the rest
+        cut = time.monotonic()  # on Linux, LSL's clock too
+        wait_for(engine, "has stalled")
+        time.sleep(FORGET_S)
         ip("-n", headset, "link", "set", "wifi", "up")
-        restored = time.monotonic()  # on Linux, LSL's clock too
-        wait_for(engine, "gaze from")
+        for _ in range(2):  # trials are seconds apart
+            wait_for(engine, "first look")
         engine.terminate()
         assert engine.wait(20) == 0
     (track,) = load_recording(tmp_path / "run.xdf").headsets
-    gaze = track.batch.gaze
-    assert gaze["time"][-1] > restored and gaze["after_jump"][gaze["time"] > restored][0]
+    for times in track.batch.gaze["time"], track.batch.head["time"]:
+        assert times[-1] > cut + FORGET_S / 2 and np.diff(times).max() < FORGET_S / 2

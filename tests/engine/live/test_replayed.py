@@ -190,7 +190,9 @@ def test_late_guides_count_only_the_cues_that_were_sent(tmp_path, seed):
     station.stop_engine()
     batches = play(load_recording(station.path), GroupModel.default(), recorded_models=True)
     replayed = [event for batch in batches for event in batch]
-    live, again = ([e for e in each if e.type == "trial_end"] for each in (station.events, replayed))
+    live, again = (
+        [e for e in each if e.type == "trial_end"] for each in (station.events, replayed)
+    )
     assert [trial.cued for trial in live] == [trial.cued for trial in again]
     shown = [cue.time for cue in station.of_type("cue") if cue.actions]
     for trial in live:

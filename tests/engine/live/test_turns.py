@@ -2,7 +2,7 @@ import pytest
 
 from gazecue.engine.live.headsets import MOST_GATHER_S, next_gather_s
 from gazecue.engine.live.sequencer import HOLD_S
-from gazecue.engine.live.turns import LEAST_SPACING_S, SHORT_WAIT_S, WARY_S, Turns
+from gazecue.engine.live.turns import LEAST_SPACING_S, LOCAL_PATIENCE_S, SHORT_WAIT_S, WARY_S, Turns
 from gazecue.engine.streams.input_stream import Sample
 
 
@@ -18,7 +18,7 @@ def waits():
 @pytest.fixture
 def turns(waits):
     turns = Turns(waits.append)
-    turns.is_local = True
+    turns.patience_s = LOCAL_PATIENCE_S
     return turns
 
 
@@ -33,19 +33,38 @@ def waited_s(turns, waits, stamp):
 
 @pytest.mark.parametrize(
     ("stamp", "wait_s"),
-    [(1, 0), (1 + 1 / 120, 0), (1 + 1 / 90, SHORT_WAIT_S), (1.5, 0)],
+    [(1, 0), (1 + 1 / 120, 0), (1 + 1 / 90, LOCAL_PATIENCE_S), (1.5, 0)],
     ids=["same frame", "between frames", "next frame", "head stalled"],
 )
 def test_gaze_waits_only_for_a_head_sample_that_is_due(turns, waits, stamp, wait_s):
     for frame in range(91):
-        turns.note_head(at(frame / 90))
+        turns.head.note(at(frame / 90))
     assert waited_s(turns, waits, stamp) == wait_s
 
 
 def test_gaze_waits_for_the_rest_of_the_frame_while_objects_move(turns, waits):
-    turns.note_scene(at(1.0))
-    assert waited_s(turns, waits, 1.01) == SHORT_WAIT_S
+    for frame in range(91):
+        for _ in range(3):
+            turns.scene.note(at(frame / 90))
+    assert waited_s(turns, waits, 1.0) == waited_s(turns, waits, 1.005) == 0
+    for stamp in 1.011, 1.0111:
+        turns.scene.note(at(stamp))
+    assert waited_s(turns, waits, 1.0113) == LOCAL_PATIENCE_S
+    assert waited_s(turns, waits, 1.022) == LOCAL_PATIENCE_S
     assert waited_s(turns, waits, 1.2) == 0
+
+
+def test_gaze_from_elsewhere_waits_longer_for_its_head_sample_but_only_until_it_comes(waits):
+    turns = Turns(waits.append)
+    for frame in range(91):
+        turns.head.note(at(frame / 90))
+    assert waited_s(turns, waits, 1.0) == 0
+    assert waited_s(turns, waits, 91 / 90) == HOLD_S
+    waits.clear()
+    turns.ask(92 / 90)
+    assert [turns.begin(at(92 / 90)) for _ in range(3)] == [None] * 3
+    turns.head.note(at(92 / 90))
+    assert turns.begin(at(92 / 90)) == 0 and sum(waits) == pytest.approx(3 * SHORT_WAIT_S)
 
 
 def test_much_late_input_brings_the_hold_back_for_a_while(turns, waits):
