@@ -10,7 +10,7 @@ from llvmlite import binding
 from numba import types
 from numpy.typing import NDArray
 
-from gazecue.adapters.linking import ADDRESS, link
+from gazecue.adapters.linking import ADDRESS, acquire, link, new_lock, release
 from gazecue.engine.kernel import kernel, step
 
 # The addresses of libzmq's socket, which is 0 if there is none to use, and of the lock round it.
@@ -22,14 +22,11 @@ _NO_WAIT = int(zmq.DONTWAIT)
 _TRANSFER = types.int32(ADDRESS, ADDRESS, ADDRESS, types.int32)  # socket, bytes, length, flags
 _send = types.ExternalFunction("zmq_send", _TRANSFER)
 _receive = types.ExternalFunction("zmq_recv", _TRANSFER)
-_acquire = types.ExternalFunction("PyThread_acquire_lock", types.int32(ADDRESS, types.int32))
-_release = types.ExternalFunction("PyThread_release_lock", types.void(ADDRESS))
 
 
 @functools.cache
 def link_zmq() -> bool:
     """Whether kernels can send. Windows' pyzmq has libzmq built in, and shows none of it."""
-    link(ctypes.pythonapi, _acquire, _release)
     try:
         link(ctypes.CDLL(zmq.backend.cython._zmq.__file__), _send, _receive)  # type: ignore[attr-defined]
     except AttributeError:
@@ -46,14 +43,9 @@ def share(socket: zmq.Socket[bytes]) -> "SharedSocket":
 def compile_socket() -> None:
     """Compile or load these kernels, so that no event waits for them."""
     if link_zmq():
-        handle, frame = np.array([0, _new_lock()], np.uintp), np.frombuffer(b"-", np.uint8)
+        handle, frame = np.array([0, new_lock()], np.uintp), np.frombuffer(b"-", np.uint8)
         _send_bytes(handle, frame)
         _receive_bytes(handle, frame.copy(), False)
-
-
-def _new_lock() -> int:
-    allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
-    return int(allocate())
 
 
 class SharedSocket:
@@ -81,11 +73,11 @@ class SharedSocket:
 
 
 class _KernelSocket(SharedSocket):
-    """Takes its lock only in kernels, so that no holder of it ever waits for the interpreter."""
+    """Takes its lock only in kernels, so that they can send on it too."""
 
     def __init__(self, socket: zmq.Socket[bytes]) -> None:
         super().__init__(socket)
-        self.handle = self._handle = np.array([socket.underlying, _new_lock()], np.uintp)
+        self.handle = self._handle = np.array([socket.underlying, new_lock()], np.uintp)
         self._received = np.zeros(MOST_RECEIVED_BYTES, np.uint8)
 
     def send(self, frame: bytes) -> None:
@@ -102,10 +94,10 @@ class _KernelSocket(SharedSocket):
 
 @step
 def send_frame(handle: Handle, frame: NDArray[np.uint8], length: int) -> None:
-    _acquire(handle[1], 1)
+    acquire(handle[1], 1)
     if handle[0]:
         _send(handle[0], frame.ctypes.data, length, _NO_WAIT)
-    _release(handle[1])
+    release(handle[1])
 
 
 @kernel
@@ -116,9 +108,9 @@ def _send_bytes(handle: Handle, frame: NDArray[np.uint8]) -> None:
 @kernel
 def _receive_bytes(handle: Handle, buffer: NDArray[np.uint8], is_last: bool) -> int:
     """Gives the message's length, or -1 for none. After the last, nothing uses the socket."""
-    _acquire(handle[1], 1)
+    acquire(handle[1], 1)
     length = _receive(handle[0], buffer.ctypes.data, len(buffer), _NO_WAIT) if handle[0] else -1
     if is_last:
         handle[0] = 0
-    _release(handle[1])
+    release(handle[1])
     return int(length)

@@ -12,7 +12,16 @@ from typing import Any
 import numpy as np
 
 from gazecue.adapters.lsl.library import clock_of
-from gazecue.adapters.lsl.native import MOST_PULLED, WAIT_S, pull_gaze, pull_waiting
+from gazecue.adapters.lsl.native import (
+    MOST_PULLED,
+    NO_ROOM,
+    READ,
+    TIMED_OUT,
+    WAIT_S,
+    new_room,
+    pull_gaze,
+    pull_waiting,
+)
 from gazecue.adapters.lsl.phantoms import CLOSES_WITHIN_S, Phantoms
 from gazecue.adapters.shared_socket import NO_HANDLE
 from gazecue.engine.errors import InputError
@@ -31,7 +40,6 @@ UNCLAIMED_S = 1.0  # samples wait this long for a headset; then they are dropped
 NEXT_SAMPLE_S = 0.02
 MOST_TEXTS, MOST_POLLS = 1024, 16  # at a time
 BUFFER_S, TEXT_BUFFER = 360, 1200  # liblsl drops what is beyond. The second is in hundreds.
-_TIMED_OUT = -1
 
 
 class Inlet:
@@ -49,6 +57,7 @@ class Inlet:
         self.is_measured = False
         self.target: tuple[LiveHeadset, InputStream] | None = None
         self.unread: UnreadStream | None = None  # where its samples go while it has no target
+        self.head: Inlet | None = None  # of the same headset, if this one brings its gaze
         self._phantoms = Phantoms()
         self._lsl, self._now, self._notify, self._inlet = lsl, clock_of(lsl), notify, None
         self._guard = threading.Lock()  # held while another thread uses the inlet
@@ -97,9 +106,11 @@ class Inlet:
 
     def _read_gaze(self, headset: LiveHeadset, stream: InputStream) -> None:
         path, latest, socket = headset.hint_path, stream.latest, headset.hint_path.socket()
-        turns = headset.turns
+        turns, head = headset.turns, self.head
+        head_inlet = head._inlet if head else None  # held, so that it outlives the kernel's use
         count, sent, hint = pull_gaze(
             *self._room,
+            *(head._room if head and head_inlet and head.stream else NO_ROOM),
             turns.next_at,
             turns.next_at + (NEXT_SAMPLE_S if turns.gather_s else 0.0),
             path.state_for(stream.readers[0].layout),
@@ -109,7 +120,7 @@ class Inlet:
             latest.offset_s if latest else math.nan,
         )
         path.sent += sent
-        pulled = self._pulled(count)
+        pulled = self._pulled(0, count)
         if sent:
             headset.receive_hinted_gaze(stream, pulled[:sent])
         if count > sent:
@@ -117,16 +128,16 @@ class Inlet:
             is_ready = path is headset.hint_path and not stream.in_world
             headset.receive_gaze(stream, *pulled[-1], hint if is_ready else None)
 
-    def _pulled(self, count: int) -> list[Received]:
-        """The samples of the last pull."""
+    def _pulled(self, first: int, count: int) -> list[Received]:
+        """The samples in these rows."""
         _, values, times, error = self._room
-        self.lost = self.lost or error.item() < _TIMED_OUT
+        self.lost = self.lost or error.item() < TIMED_OUT
         if not count:
             return []
-        data, size = values[:count].tobytes(), values.strides[0]
+        data, size = values[first : first + count].tobytes(), values.strides[0]
         pulled = [
             (data[index * size : (index + 1) * size], stamp, arrived)
-            for index, (stamp, arrived) in enumerate(times[:count].tolist())
+            for index, (stamp, arrived) in enumerate(times[first : first + count].tolist())
         ]
         self.heard_at = pulled[-1][2]
         return pulled
@@ -168,11 +179,15 @@ class Inlet:
 
     def _poll(self, headset: LiveHeadset, stream: InputStream) -> None:
         with self._guard:
+            ring = self._room[0]
             for _ in range(MOST_POLLS if self._inlet and not stream.gone else 0):
-                count = pull_waiting(*self._room)
-                for sample in self._pulled(count):
+                read = ring.item(READ)
+                first = read % MOST_PULLED
+                count = min(pull_waiting(*self._room) - read, MOST_PULLED - first)
+                for sample in self._pulled(first, count):
                     headset.receive(stream, *sample)
-                if count < MOST_PULLED:
+                ring[READ] = read + count
+                if first + count < MOST_PULLED:
                     break
 
     def _backlog(self) -> int:
@@ -215,11 +230,7 @@ class Inlet:
         inlet = self._lsl.StreamInlet(found, length, recover=False, as_numpy=True)
         description = describe(inlet.info(OPEN_TIMEOUT_S).as_xml())
         inlet.open_stream(OPEN_TIMEOUT_S)
-        values, times = (
-            np.zeros((MOST_PULLED, description.channel_count)),
-            np.zeros((MOST_PULLED, 2)),
-        )
-        self._room = inlet.obj.value, values, times, np.zeros(1, np.int32)  # for kernels to pull
+        self._room = new_room(inlet.obj.value, description.channel_count)
         self.opened_at = self._now()
         self._inlet, self.description = inlet, description
 

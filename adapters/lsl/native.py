@@ -6,11 +6,11 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from gazecue.adapters.linking import ADDRESS, link
+from gazecue.adapters.linking import ADDRESS, acquire, link, new_lock, release
 from gazecue.adapters.lsl.library import load_lsl
 from gazecue.adapters.shared_socket import NO_HANDLE, Handle, link_zmq, send_frame
 from gazecue.engine.geometry.vectors import NOWHERE
-from gazecue.engine.kernel import kernel
+from gazecue.engine.kernel import kernel, step
 from gazecue.engine.live.hint_frames import Bytes, fill_frame
 from gazecue.engine.live.hint_path import Hint, HintPath, hint_numbers, next_hint
 from gazecue.engine.samples import Floats, Rows
@@ -18,8 +18,13 @@ from gazecue.engine.streams.clock import JUMP_S, LAG_S
 
 WAIT_S = 0.1  # no call of liblsl blocks longer, so that Ctrl-C is prompt
 MOST_PULLED = 256  # in one call
+TIMED_OUT = -1  # any lower code means that the sender is lost
 
 Error = NDArray[np.int32]  # liblsl's code for the last pull
+# Two addresses and two counts of samples, whose rows are used in a circle.
+Ring = NDArray[np.intp]
+INLET, LOCK, PULLED, READ = range(4)
+Room = tuple[Ring, Floats, Floats, Error]  # with rows of values, and of stamp and arrival
 
 # The inlet, the buffer and its length, a timeout, and where to put an error code.
 _pull_sample = types.ExternalFunction(
@@ -28,26 +33,53 @@ _pull_sample = types.ExternalFunction(
 _local_clock = types.ExternalFunction("lsl_local_clock", types.float64())
 
 
-@kernel
-def pull_waiting(inlet: int, values: Floats, times: Floats, error: Error) -> int:
-    """Fill rows of `values`, and of `times` with their stamp and arrival. Gives their number."""
-    count = 0
-    while inlet and count < len(values):
-        row = values[count]
-        stamp = _pull_sample(inlet, row.ctypes.data, len(row), 0.0, error.ctypes.data)
+def new_room(inlet: int, channels: int) -> Room:
+    """Where kernels put the samples that they pull from this inlet."""
+    ring = np.array([inlet, new_lock(), 0, 0], np.intp)
+    return (
+        ring,
+        np.zeros((MOST_PULLED, channels)),
+        np.zeros((MOST_PULLED, 2)),
+        np.zeros(1, np.int32),
+    )
+
+
+NO_ROOM = new_room(0, 1)
+
+
+@step
+def _pull_into_ring(ring: Ring, values: Floats, times: Floats, error: Error) -> int:
+    acquire(ring[LOCK], 1)
+    count, size = int(ring[PULLED]), len(values)
+    while ring[INLET] and count < ring[READ] + size and error[0] >= TIMED_OUT:
+        place = count % size
+        row = values[place]
+        stamp = _pull_sample(ring[INLET], row.ctypes.data, len(row), 0.0, error.ctypes.data)
         if not stamp:
             break
-        times[count, 0], times[count, 1] = stamp, _local_clock()
+        times[place, 0], times[place, 1] = stamp, _local_clock()
         count += 1
+    ring[PULLED] = count
+    release(ring[LOCK])
     return count
 
 
 @kernel
+def pull_waiting(ring: Ring, values: Floats, times: Floats, error: Error) -> int:
+    """Pull what has come, from any thread, as far as there is room. Gives the count so far."""
+    return _pull_into_ring(ring, values, times, error)
+
+
+@kernel
 def pull_gaze(
-    inlet: int,
+    ring: Ring,
     values: Floats,
     times: Floats,
     error: Error,
+    head_ring: Ring,
+    head_values: Floats,
+    head_times: Floats,
+    head_error: Error,
     until: float,
     at_latest: float,
     hint_state: Rows,
@@ -57,14 +89,15 @@ def pull_gaze(
     seq: int,
     offset_s: float,
 ) -> tuple[int, int, Hint]:
-    """Wait for gaze as `pull_waiting` takes it, and send its hints, up to the first after `until`.
+    """Wait for gaze, fill rows from the first, and send its hints, up to the first after `until`.
 
     Samples wait for one more until `at_latest`. Gives the number of samples, the number of hints
     sent, and the last hint. It stops sooner at a saccade's onset, and at a sample whose hint Python
-    must send, or must make because that needs the head.
+    must send, or must make because that needs the head. While it keeps gaze waiting it pulls the
+    head too, since liblsl drops what is unread when the sender goes.
     """
     state, count, hint = hint_state[0], 0, (False, NOWHERE, 0.0, 0.0, False)
-    arrived = _local_clock()
+    inlet, arrived = ring[INLET], _local_clock()
     while inlet and count < len(values):
         # Once it is time, only a backlog is still taken.
         wait_s = min(at_latest - arrived, WAIT_S) if arrived < until else 0.0
@@ -87,6 +120,8 @@ def pull_gaze(
         count += 1
         if state.is_onset:
             break
+        if arrived < until:
+            _pull_into_ring(head_ring, head_values, head_times, head_error)
     return count, count, hint
 
 
@@ -99,6 +134,7 @@ def _link() -> None:
 def compile_pulls(path: HintPath, layout: Rows) -> None:
     """Link and compile these kernels. Call this before their first use."""
     _link()
-    room = np.zeros((1, 1)), np.zeros((1, 2)), np.zeros(1, np.int32)
-    pull_waiting(0, *room)
-    pull_gaze(0, *room, 0.0, 0.0, path.state_for(layout), NO_HANDLE, *path.frames(), 0, 0.0)
+    pull_waiting(*NO_ROOM)
+    pull_gaze(
+        *NO_ROOM, *NO_ROOM, 0.0, 0.0, path.state_for(layout), NO_HANDLE, *path.frames(), 0, 0.0
+    )

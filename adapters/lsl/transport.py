@@ -106,3 +106,7 @@ def _connect(headsets: LiveHeadsets, streams: HeadsetStreams, inlets: dict[str, 
         opened.append((inlet, headset.open_stream(its_readers, streams.headset)))
     for inlet, stream in opened:  # last, so that the first gaze finds its head and its axes
         inlet.supply(headset, stream)
+    supplying = {each.stream: each for each in inlets.values() if each.stream}
+    gaze, head = (headset.streams.get(role) for role in ("gaze", "head"))
+    if gaze and gaze in supplying:
+        supplying[gaze].head = supplying.get(head) if head else None

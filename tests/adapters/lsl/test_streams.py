@@ -7,6 +7,7 @@ from live_rig import Sender, decided, numbers_recorded, replayed, running, strea
 from scripted import ball
 
 from gazecue.adapters.lsl.own_streams import open_outlet, stream_xml
+from gazecue.adapters.shared_socket import link_zmq
 from gazecue.engine.cues.messages import Guide
 from gazecue.engine.limits import STEERING_A_SECOND
 from gazecue.engine.messages import NewSubject, SceneObject, TrialEnd, TrialStart
@@ -183,3 +184,18 @@ async def test_a_fault_in_one_pipeline_loses_no_sample_and_is_reported(tmp_path,
         assert (await engine.first("first_hit")).trial == "2"
         await until(lambda: len(engine.events("foveation")) == sender.sent)
     assert numbers_recorded(tmp_path / "run.xdf") == list(range(1, sender.sent + 1))
+
+
+@pytest.mark.skipif(not link_zmq(), reason="only a kernel that sends hints keeps gaze waiting")
+async def test_a_busy_engine_keeps_the_head_poses_of_a_sender_that_dies(tmp_path, monkeypatch):
+    monkeypatch.setattr("gazecue.engine.live.headsets.next_gather_s", lambda *_: 1.5)
+    async with running(tmp_path / "run.xdf") as engine:
+        sender = await engine.serving(Sender("p"))
+        await sender.look(2.5)
+        head, poses = sender.outlets.pop("head"), sender.sent
+        await sender.look(0.3)
+        await engine.caught_up(sender)
+        del head
+        sender.outlets.clear()
+        await engine.first("status", "p", has_fault("stream_gone"))
+    assert len(streams_of(tmp_path / "run.xdf")["MoCap"][0]["time_stamps"]) == poses
