@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from foveation_data import Session, later_samples, pico, vive_logs, with_head
+from foveation_data import Session, later_samples, pico, session, vive_logs, with_head
 from train_foveation import Groups, train, training_groups
 
 from gazecue.engine.foveation.hints import hints_for, new_hint_state
 from gazecue.engine.foveation.settings import FoveationSettings
-from gazecue.engine.samples import Floats, Rows
+from gazecue.engine.samples import Floats, Rows, joined
 
 DEFAULTS = FoveationSettings()
 FOLDS = 4
+STARE_S = 300
 
 Case = tuple[list[Session], FoveationSettings]
 
@@ -94,6 +95,25 @@ def report_losses(sessions: list[Session]) -> None:
     print(f"After {len(held)} losses the eye was inside the last hint in {np.mean(held):.1%}")
 
 
+def with_stare(each: Session, rng: np.random.Generator) -> Session:
+    """The session after five minutes of a simulated stare, with 0.05° of noise."""
+    times = each.rays["stamp"][0] + np.arange(-STARE_S, 0, 1 / 90)
+    eye = rng.normal([0, 0, 1], np.radians(0.05), (len(times), 3))
+    return Session(each.person, joined([session(each.person, times, eye).rays, each.rays]))
+
+
+def report_stares(name: str, sessions: list[Session]) -> None:
+    rng = np.random.default_rng(0)
+    after = outcomes([with_stare(each, rng) for each in sessions])
+    after = after.with_columns(pl.col("watched_s") - STARE_S)
+    for case, table in {"after a stare": after, "with none": outcomes(sessions)}.items():
+        shares = (
+            f"{table.filter(pl.col('watched_s').is_between(0, end))['held'].mean():.1%} in {end} s"
+            for end in (1, 5, 30)
+        )
+        print(f"{name + ', ' + case:34} covers", ", ".join(shares))
+
+
 def cases(groups: Groups) -> dict[str, Case]:
     found = {name: (sessions, DEFAULTS) for name, sessions in groups.items()}
     for name in "vive-search", "quest-pro":
@@ -149,6 +169,8 @@ def main() -> None:
     report("Pico Neo 2, never trained on", outcomes(list(pico(arguments.data))))
     report("Vive logs, never trained on", outcomes(list(vive_logs(arguments.data))))
     report_losses(groups["vive-search"])
+    for name in "vive-search", "quest-pro":
+        report_stares(name, groups[name])
 
 
 if __name__ == "__main__":

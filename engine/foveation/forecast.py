@@ -45,6 +45,7 @@ FORECASTER = np.dtype(
         ("network", NETWORK),
         # Learnt from this subject, and added to what the network gives:
         ("log_scale", "f8"),  # of their radius against the usual one
+        ("log_scale_before_stare", "f8"),
         ("sign_weights", "f8", (SIGNS,)),
         ("lead_weights", "f8", (LEADS,)),
         ("memory_s", "f8"),
@@ -83,10 +84,8 @@ def prepare_forecaster(forecaster: Rows, settings: FoveationSettings) -> None:
 
 
 @step
-def forecast(
-    forecaster: Row, motion: Row, head: Row, time: float, keep: bool
-) -> tuple[Vector, float]:
-    """The hint's centre and its radius in degrees. With `keep`, it is learnt from when due."""
+def forecast(forecaster: Row, motion: Row, head: Row, time: float) -> tuple[Vector, float]:
+    """The hint's centre and its radius in degrees. It is kept, to be learnt from when due."""
     signs, leads = forecast_terms(motion, head, time)
     network, centre = forecaster.network, vector(motion.eye)
     fill_inputs(network.inputs, signs, leads, centre, forecaster.latency_input)
@@ -103,7 +102,7 @@ def forecast(
     centre = unit(centre)
 
     span = time - forecaster.pending_time
-    if keep and span >= SPACING_S and forecaster.latency_s > 0:
+    if span >= SPACING_S and forecaster.latency_s > 0:
         pending = forecaster.pending[forecaster.next]
         pending.due = time + forecaster.latency_s
         pending.span_s = min(span, LONGEST_SPAN_S)

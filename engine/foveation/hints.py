@@ -27,9 +27,7 @@ from gazecue.engine.kernel import kernel, step
 from gazecue.engine.samples import Row, Rows
 
 BREAK_S = 0.1  # across a longer silence, velocities and interpolation mean nothing
-# No tracker gives one direction for this long unless it is frozen. A mouse may rest, but it is
-# never missed then, and would teach the radius to shrink to nothing.
-FROZEN_S = 1.0
+FROZEN_S = 1.0  # no working tracker gives one direction for this long, though a mouse may
 SAME_RAD = 1e-6  # the rounding of gaze that an app has turned into the world, and we turn back
 # A blink or dropout can hide a large saccade. A hint this wide is worth nothing: level 0.
 LOST_RADIUS_DEG = 30.0
@@ -46,7 +44,6 @@ HINT = np.dtype(
     ],
     align=True,
 )
-HELD = np.dtype([("direction", "f8", (3,)), ("since", "f8")], align=True)  # at the latest change
 STATE = np.dtype(
     [
         ("stamp", "f8"),  # the latest so far
@@ -57,7 +54,8 @@ STATE = np.dtype(
         ("level", "f8"),
         ("has_eye", "?"),  # false where the head stands for gaze
         ("has_tracker", "?"),  # and this for a mouse too
-        ("held", HELD),
+        ("held", "f8", (3,)),  # the tracker's latest new sample
+        ("held_since", "f8"),
         ("motion", MOTION),
         ("head", HEAD_TURN),
         ("forecaster", FORECASTER),
@@ -78,17 +76,19 @@ def new_hint_state(settings: FoveationSettings, source: GazeSource = "eyes") -> 
 
 
 @step
-def is_frozen(held: Row, direction: Vector, now: float) -> bool:
-    """Take in a direction, and say whether it has stayed the same for too long."""
-    if length(subtract(direction, vector(held.direction))) > SAME_RAD:
-        put(held.direction, direction)
-        held.since = now
-    return bool(now - held.since >= FROZEN_S)
+def _is_frozen(state: Row, eye: Vector, is_repeat: bool) -> bool:
+    """Take in a sample, and say whether gaze has held too long, in the head or in the world."""
+    if not is_repeat and length(subtract(eye, vector(state.held))) > SAME_RAD:
+        put(state.held, eye)
+        state.held_since = state.clock
+    return bool(state.clock - state.held_since >= FROZEN_S)
 
 
 @step
-def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -> None:
-    """Take in one sample (NaN if the eye is lost) and fill every field of its hint."""
+def advance(
+    state: Row, time: float, eye: Vector, is_repeat: bool, after_jump: bool, hint: Row
+) -> None:
+    """Take in one sample (NaN if the eye is lost, flags as in RAY) and fill all of its hint."""
     motion, forecaster = state.motion, state.forecaster
     hint.valid = state.has_eye and 0 < length(eye) < math.inf
     eye = unit(eye) if hint.valid else NOWHERE
@@ -103,9 +103,9 @@ def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -
     state.clock += elapsed
     state.head.age_s += elapsed
     now = state.clock
-    if hint.valid and state.has_tracker and is_frozen(state.held, eye, now):
+    if hint.valid and state.has_tracker and _is_frozen(state, eye, is_repeat):
         hint.valid, eye = False, NOWHERE
-    learn_from_due(forecaster, now - elapsed, previous, now, eye)
+    learn_from_due(forecaster, motion, now - elapsed, previous, now, eye)
     put(state.previous, eye)
 
     unseen_s = now - state.seen_time
@@ -122,8 +122,7 @@ def advance(state: Row, time: float, eye: Vector, after_jump: bool, hint: Row) -
         restart(motion, now, eye)
     else:
         follow(motion, now, eye)
-    is_moving = now - motion.moved_time < FROZEN_S
-    centre, radius = forecast(forecaster, motion, state.head, now, is_moving)
+    centre, radius = forecast(forecaster, motion, state.head, now)
     target_level = max(1 - radius / LOST_RADIUS_DEG, 0.0)
     recovered = state.level + (target_level - state.level) * smoothing(elapsed, LEVEL_RECOVERY_S)
     state.level = min(target_level, recovered)
@@ -139,7 +138,7 @@ def _advance_all(state: Rows, rays: Rows, hints: Rows) -> None:
     for i in range(len(rays)):
         ray: Row = rays[i]
         follow_head(state[0].head, ray.latest_head_stamp, quaternion(ray.latest_head_rotation))
-        advance(state[0], ray.stamp, vector(ray.eye), ray.after_jump, hints[i])
+        advance(state[0], ray.stamp, vector(ray.eye), ray.is_repeat, ray.after_jump, hints[i])
 
 
 def hints_for(state: Rows, rays: Rows) -> Rows:

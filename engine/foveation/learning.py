@@ -20,11 +20,14 @@ EDGE_SHARPNESS = 8  # a miss within about a quarter of the radius counts as on t
 CENTRING = 0.1  # the worth of a centre near the eye, beside that of a small circle
 MAX_LOG_SCALE = 3.0
 MAX_WEIGHT = 1.5
+# With less travel in saccades, the eye is staring. A circle that ignores saccades then meets the
+# probability, but fails as soon as the eye looks round again. So a stare may only widen it.
+STARE_DEG_S = 10.0  # one saccade of 10° a second, or three of about 3°
 
 
 @step
 def learn_from_due(
-    forecaster: Row, start: float, before: Vector, end: float, after: Vector
+    forecaster: Row, motion: Row, start: float, before: Vector, end: float, after: Vector
 ) -> None:
     """Learn from the forecasts that fall due between two samples, unless the eye was lost."""
     while forecaster.oldest != forecaster.next and forecaster.pending[forecaster.oldest].due <= end:
@@ -33,12 +36,12 @@ def learn_from_due(
         arrived = unit(blend(before, after, (pending.due - start) / (end - start)))
         error_deg = offset_deg(vector(pending.centre), arrived)
         if math.isfinite(length(error_deg)):
-            # A radius that shrank during a long stare must grow back quickly when it ends.
-            longest_s = MEMORY_S * math.exp(min(forecaster.log_scale, 0.0))
-            forecaster.memory_s = min(forecaster.memory_s + pending.span_s, longest_s)
+            is_staring = motion.travel_deg_s < STARE_DEG_S
             weight = pending.span_s / forecaster.memory_s
-            _learn_weights(forecaster, pending, error_deg, weight)
-            _learn_scale(forecaster, length(error_deg) > pending.radius_deg, weight)
+            if not is_staring:
+                forecaster.memory_s = min(forecaster.memory_s + pending.span_s, MEMORY_S)
+                _learn_weights(forecaster, pending, error_deg, weight)
+            _learn_scale(forecaster, length(error_deg) > pending.radius_deg, is_staring, weight)
 
 
 @step
@@ -47,14 +50,17 @@ def _clamp(value: float, limit: float) -> float:
 
 
 @step
-def _learn_scale(forecaster: Row, missed: bool, weight: float) -> None:
+def _learn_scale(forecaster: Row, missed: bool, is_staring: bool, weight: float) -> None:
     """Widen after a miss and narrow after a hit, by steps that balance at the stated rate."""
     stated = forecaster.miss_rate
     tolerance = min(TOLERANCE, TOLERANCE_OF_MISS_RATE * stated)
     allowed = stated + tolerance * math.tanh(forecaster.log_scale / FULL_TOLERANCE_LOG_SCALE)
     slope = -stated * math.log(stated) / 2  # about how fast misses fall as log_scale rises
     change = weight * (missed - allowed) / slope
-    forecaster.log_scale = _clamp(forecaster.log_scale + change, MAX_LOG_SCALE)
+    log_scale = _clamp(forecaster.log_scale + change, MAX_LOG_SCALE)
+    if not is_staring:
+        forecaster.log_scale_before_stare = log_scale
+    forecaster.log_scale = max(log_scale, forecaster.log_scale_before_stare)
 
 
 @step

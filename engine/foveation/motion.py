@@ -18,6 +18,7 @@ NEAR_S = 0.4
 NOISE_S = 0.5
 LOST_S = 0.5
 ACTIVITY_S = 1.0
+TRAVEL_S = 2.0
 HOME_S = 3.0
 
 # Apps repeat a tracker's sample until the next is in. Beyond this, the eye really is still.
@@ -42,6 +43,7 @@ MOTION = np.dtype(
         ("drift_deg_s", "f8", (3,)),  # between saccades: pursuit, or countering a head turn
         ("effort_deg_s", "f8"),  # mean speed, which builds up as a saccade runs its course
         ("activity_deg_s", "f8"),  # mean speed over several fixations
+        ("travel_deg_s", "f8"),  # the part of a mean speed that is in saccades
         ("noise_deg_s", "f8"),
         ("zigzag_deg_s", "f8"),  # speed that reverses from one sample to the next
         ("near", "f8", (3,)),  # mean direction: roughly where the last saccade came from
@@ -128,6 +130,8 @@ def follow(motion: Row, time: float, eye: Vector) -> None:
     motion.activity_deg_s += (length(quick) - motion.activity_deg_s) * smoothing(
         interval, ACTIVITY_S
     )
+    travel = excess if in_saccade else 0.0
+    motion.travel_deg_s += (travel - motion.travel_deg_s) * smoothing(interval, TRAVEL_S)
     reversal = math.sqrt(max(-dot(quick, before), 0.0))
     motion.zigzag_deg_s += (reversal - motion.zigzag_deg_s) * smoothing(interval, ZIGZAG_S)
     put(motion.near, blend(vector(motion.near), eye, smoothing(interval, NEAR_S)))

@@ -1,21 +1,24 @@
 """Sends a foveation hint on the thread that received its gaze, before any ordered work."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from gazecue.engine.events import Foveation, NextTarget
 from gazecue.engine.fields import IDENTITY, AxesName, Quaternion, Vector
 from gazecue.engine.foveation.head_turn import follow_head
-from gazecue.engine.foveation.hints import HELD, HINT, STATE, advance, is_frozen, new_hint_state
+from gazecue.engine.foveation.hints import HINT, STATE, advance, new_hint_state
 from gazecue.engine.foveation.settings import FoveationSettings
 from gazecue.engine.geometry.axes import INTO_ENGINE, UNITY
-from gazecue.engine.geometry.vectors import NOWHERE, inverse, quaternion, rotate, vector
+from gazecue.engine.geometry.vectors import inverse, put, quaternion, rotate, vector
 from gazecue.engine.headset import Headset
 from gazecue.engine.kernel import kernel, step
 from gazecue.engine.live.hint_frames import ROOM_FOR_NUMBERS, Bytes, frame_with_gaps
 from gazecue.engine.live.sink import Sink
+from gazecue.engine.messages import NewSubject, Refused
 from gazecue.engine.samples import BOTH, GAZE, HEAD, Floats, Row, Rows
 from gazecue.engine.streams.input_stream import InputStream, Sample
 from gazecue.engine.streams.layout import (
@@ -26,6 +29,7 @@ from gazecue.engine.streams.layout import (
     read_head_rows,
 )
 from gazecue.engine.unpacking import reader
+from gazecue.engine.wire import read_message
 
 Hint = tuple[bool, Vector, float, float, bool]  # valid, direction, radius, level, saccade
 
@@ -36,24 +40,25 @@ _STATE = np.dtype(
         ("sample", GAZE),
         ("head", HEAD),
         ("hint", HINT),
-        ("held_in_world", HELD),
+        ("reported", "f8", (3,)),  # the last direction that came in the world's frame
         ("calibration", "f8", (4,)),
         ("axis_order", "i8", (3,)),  # these two turn a direction into the app's axes
         ("axis_signs", "f8", (3,)),
         ("is_onset", "?"),  # the latest hint is the first of a saccade
-        ("is_over", "?"),  # the next hint is another subject's
+        ("is_over", "?"),  # the next hint may be another subject's
     ],
     align=True,
 )
 
 
 class HintPath:
-    """One subject's hints. The event loop may call only `use_axes`, `update` and `end`."""
+    """One subject's hints. Other threads may call only `use_axes`, `update`, `hear` and `end`."""
 
     def __init__(
         self, headset: Headset, settings: FoveationSettings, sinks: Sequence[Sink]
     ) -> None:
-        self.subject, self._sinks = headset.subject, sinks
+        self.subject, self._settings, self._sinks = headset.subject, settings, sinks
+        self._next: tuple[float, HintPath] = math.inf, self  # the next subject's, and from when
         self._state = np.zeros(1, _STATE)
         self._state["foveation"] = new_hint_state(settings, headset.gaze_source)
         self._state["head"]["rotation"] = self._state["calibration"] = self._calibration = IDENTITY
@@ -81,6 +86,20 @@ class HintPath:
 
     def end(self) -> None:
         self._state["is_over"] = True
+
+    def hear(self, message: Sample, headset: Headset) -> None:
+        """Note a scene message that names the next subject. Its turn would be a hint too late."""
+        match read_message(message.value):
+            case NewSubject(id=str(id)) | Refused(subject=str(id)):
+                if id and id != self._next[1].subject:
+                    path = HintPath(replace(headset, subject=id), self._settings, self._sinks)
+                    self._next = message.stamp + message.offset_s, path
+                    self.end()
+
+    def at(self, time: float) -> "HintPath":
+        """The path for a gaze sample of this time: this one, or the next subject's."""
+        since, path = self._next
+        return path if time >= since else self
 
     def update(self, calibration: Quaternion, next_targets: list[NextTarget]) -> None:
         """Take in what the ordered work has learnt since."""
@@ -149,12 +168,12 @@ def next_hint(states: Rows, values: Floats, stamp: float) -> Hint:
     read_gaze(state.layout, values, state.sample)
     eye, hint = vector(state.sample.direction[BOTH]), state.hint
     was_in_saccade = hint.saccade
-    if state.sample.in_world:
-        # In a moving head's frame, gaze that is frozen in the world would seem to move.
-        foveation = state.foveation
-        is_stuck = foveation.has_tracker and is_frozen(state.held_in_world, eye, foveation.clock)
-        eye = NOWHERE if is_stuck else rotate(inverse(quaternion(state.head.rotation)), eye)
-    advance(state.foveation, stamp, rotate(quaternion(state.calibration), eye), False, hint)
+    is_repeat = state.sample.in_world and eye == vector(state.reported)
+    if state.sample.in_world and math.isfinite(eye[0]):
+        put(state.reported, eye)
+        eye = rotate(inverse(quaternion(state.head.rotation)), eye)
+    eye = rotate(quaternion(state.calibration), eye)
+    advance(state.foveation, stamp, eye, is_repeat, False, hint)
     state.is_onset = hint.saccade and not was_in_saccade
     return hint.valid, vector(hint.direction), hint.radius_deg, hint.level, hint.saccade
 

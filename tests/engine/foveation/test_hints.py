@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from gazecue.engine.foveation.forecast import MAX_RADIUS_DEG, MIN_RADIUS_DEG
 from gazecue.engine.foveation.hints import HINT, LOST_RADIUS_DEG, hints_for, new_hint_state
+from gazecue.engine.foveation.learning import STARE_DEG_S
 from gazecue.engine.foveation.settings import FoveationSettings
 from gazecue.engine.samples import RAY, blank
 
@@ -120,20 +121,20 @@ def test_before_the_eye_is_first_seen_the_hint_is_forward_and_widest():
 
 @pytest.mark.parametrize(("shift_s", "flagged"), [(0, True), (5, False), (-500, False)])
 def test_nothing_spans_a_jump_or_a_gap(shift_s, flagged):
-    after = np.arange(200) >= 100
-    rays = rays_of(np.arange(200) / 100 + shift_s * after, directions(20.0 * after))
+    after = np.arange(108) >= 100
+    rays = rays_of(np.arange(108) / 100 + shift_s * after, directions(20.0 * after))
     rays["after_jump"][100] = flagged
     state = new_hint_state(FoveationSettings())
     hints = hints_for(state, rays)
     assert not hints["saccade"].any()
-    assert state["forecaster"]["log_scale"] < 0  # no hint from before was counted as a miss
+    assert state["forecaster"]["log_scale"] == 0  # no hint from before was counted as a miss
 
 
 @pytest.mark.parametrize(
     ("rate", "latency_ms", "probability", "spread_deg", "noise_deg"),
     [
         *((rate, 33, 0.95, 6, 0.1) for rate in RATES),
-        (90, 33, 0.95, 1.5, 0.02),
+        (90, 33, 0.95, 2.5, 0.02),
         (120, 33, 0.95, 6, 0.0),
         (90, 33, 0.95, 14, 1.0),
         (250, 10, 0.95, 6, 0.1),
@@ -157,12 +158,30 @@ def test_stamps_that_bunch_and_step_back_keep_the_coverage():
     assert held(hints, viewer(stamps + 0.033))[times > 30].mean() == pytest.approx(0.95, abs=0.02)
 
 
-@pytest.mark.parametrize("noise_deg", [0.0, 0.05], ids=["frozen tracker", "stare"])
-def test_coverage_returns_soon_after_minutes_of_stillness(noise_deg):
-    times = np.arange(0, 360, 1 / 90)
-    eye = np.where((times < 300)[:, None], viewer(times, 0.0, noise_deg), viewer(times))
-    hints = hints_of(times, eye)
-    assert held(hints, viewer(times + 0.033))[times > 310].mean() > 0.92
+@pytest.mark.parametrize(
+    ("spread_deg", "noise_deg"),
+    [(0, 0.0), (0, 0.05), (0.3, 0.1), (1, 0.02)],
+    ids=["frozen tracker", "stare", "microsaccades", "small saccades"],
+)
+def test_minutes_of_staring_cost_no_coverage_afterwards(spread_deg, noise_deg):
+    times = np.arange(0, 335, 1 / 90)
+    is_staring = ((times > 30) & (times < 330))[:, None]
+    eye = np.where(is_staring, viewer(times, spread_deg, noise_deg), viewer(times))
+    after, usual = (
+        held(hints_of(times, each), viewer(times + 0.033))[times > 330].mean()
+        for each in (eye, viewer(times))
+    )
+    assert after > usual - 0.02
+
+
+def test_a_stare_that_is_missed_too_often_widens_the_circle():
+    times = np.arange(0, 120, 1 / 90)
+    eye = directions(*np.random.default_rng(0).normal(0, 0.3, (2, len(times))))
+    state = new_hint_state(FoveationSettings(latency_ms=11))
+    state["forecaster"]["usual_radius_deg"] /= 5
+    hints = hints_for(state, rays_of(times, eye))
+    assert state["motion"]["travel_deg_s"] < STARE_DEG_S
+    assert held(hints[:-1], eye[1:])[-5000:].mean() == pytest.approx(0.95, abs=0.02)
 
 
 def test_no_latency_gives_the_sample_itself():
