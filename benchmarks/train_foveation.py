@@ -71,7 +71,7 @@ def _watch(states: Rows, rays: Rows, hints: Rows, inputs: Any, leads: Any) -> No
     for i in range(len(rays)):
         ray = rays[i]
         follow_head(state.head, ray.latest_head_stamp, quaternion(ray.latest_head_rotation))
-        advance(state, ray.stamp, vector(ray.eye), False, hints[0])
+        advance(state, ray.stamp, vector(ray.eye), False, False, hints[0])
         for k in range(INPUTS):
             inputs[i, k] = state.forecaster.network.inputs[k]
         now = forecast_terms(state.motion, state.head, state.clock)[1]

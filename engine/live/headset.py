@@ -79,7 +79,6 @@ class LiveHeadset:
             context.on_samples,
             recorder=context.recorder,
             on_start=self._start_subject,
-            on_rename=self._name_hints,
             on_error=self._health.note_error,
             is_stale=self._is_stale,
         )
@@ -122,6 +121,8 @@ class LiveHeadset:
         sample = stream.timed(value, stamp, arrived, self._sequencer.until)
         if stream.role == "scene" and is_mesh_text(value):
             self._meshes.read(sample, self._headset.axes)
+        elif stream.role == "scene" and b'"subject"' in value:
+            self.hint_path.hear(sample, self._headset)
         stream.put(sample)
         (self.turns.scene if stream.role == "scene" else self.turns.head).note(sample)
 
@@ -131,6 +132,9 @@ class LiveHeadset:
         """Send a gaze sample's hint, then queue the sample. The transport may have the hint."""
         sample = stream.timed(value, stamp, arrived, self._sequencer.until)
         path, taken = self.hint_path, sample.stamp + sample.offset_s
+        if (next_path := path.at(taken)) is not path:
+            path = self.hint_path = next_path
+            hint = None
         try:
             if is_new := hint is None:
                 self._give_head(stream, sample)
@@ -185,10 +189,14 @@ class LiveHeadset:
             return []
         batch = self._sequencer.release(self._context.now(), everything, hold_s)
         self._check.gather(batch)
+        before = self.subject
         events = self._session.feed(batch, self._sequencer.until)
+        if self.subject != before:
+            self._name_hints(self._session.headset)
         subject = self._session.subject
-        self.hint_path.update(subject.markers.correction, subject.odds.next_targets)
-        (subject.hint_radius_deg,) = self.hint_path.radius_deg()
+        if (path := self.hint_path).subject == self.subject:  # hints can be a subject ahead
+            path.update(subject.markers.correction, subject.odds.next_targets)
+            (subject.hint_radius_deg,) = path.radius_deg()
         return self._send(events) if events else events
 
     def report(self) -> list[Event]:
@@ -251,8 +259,7 @@ class LiveHeadset:
             self.hint_path.end()
             self.hint_path = HintPath(headset, self._context.settings.foveation, self._sinks)
 
-    def _start_subject(self, headset: Headset) -> None:
-        self._name_hints(headset)
+    def _start_subject(self, _: Headset) -> None:
         if gaze := self.streams.get("gaze"):
             gaze.reset_readers()
 

@@ -49,7 +49,6 @@ class HeadsetSession:
         *,
         recorder: SessionRecorder | None = None,
         on_start: Callable[[Headset], None] | None = None,
-        on_rename: Callable[[Headset], None] | None = None,
         on_error: Callable[[Exception], None] | None = None,
         is_stale: Callable[[float], bool] | None = None,
         shown_cues: ShownCues | None = None,
@@ -59,7 +58,7 @@ class HeadsetSession:
         self.recorder = HeadsetRecorder(recorder) if recorder else None
         self._settings, self._group, self._outputs = settings, group, outputs or Outputs()
         self._on_samples, self._is_stale, self._shown_cues = on_samples, is_stale, shown_cues
-        self._on_start, self._on_rename, self._on_error = on_start, on_rename, on_error
+        self._on_start, self._on_error = on_start, on_error
         self._scheduler: Scheduler | None = None
         self._first_id = headset.subject  # of the present session, which may be renamed
         self._without_weights: Callable[[], Scheduler] | None = None
@@ -170,8 +169,6 @@ class HeadsetSession:
             self.history.told.counts.clear()
         if self.recorder:
             self.recorder.rename(message)
-        if self._on_rename:
-            self._on_rename(headset)
         if self._without_weights and self.history and self.history.reaches_start:
             self._scheduler, self._without_weights = self._without_weights(), None
             self._collect(self.history.start_over(self._scheduler))
