@@ -104,7 +104,7 @@ class Service(Sink):
 
         # A full collection of all that was imported would hold hints up for a tenth of a second.
         gc.freeze()
-        gc.set_threshold(1000)
+        gc.set_threshold(1000, 1, 400)  # small collections, and a full one only every minute or so
         prefer_low_latency()
         self.say(f"Publishing on {self.publisher.endpoint}")
         time_limit = asyncio.sleep(math.inf if duration_s is None else duration_s)
