@@ -8,8 +8,8 @@ import math
 from collections.abc import Collection, Iterable
 
 from gazecue.adapters.lsl.inlet import Inlet
+from gazecue.engine.live.sequencer import LONGEST_CUT_S
 
-LONGEST_CUT_S = 30.0
 SHORTEST_CUT_S = 1.5  # discovery is by UDP, which Wi-Fi drops, so a recent sample counts more
 RESUME_S = 3.0  # beyond TCP's own wait
 _KEPT_S = LONGEST_CUT_S + 2 * RESUME_S

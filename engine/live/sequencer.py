@@ -18,6 +18,7 @@ PROMPT_S = 0.1
 # With no input, time moves on this far behind the clock, so that timeouts still fire. A backlog
 # that comes sooner needs no rerun.
 GONE_LAG_S, LOCAL_LAG_S, REMOTE_LAG_S = 0.25, 1.5, 3.5
+LONGEST_CUT_S = 30.0  # of a link, after which all that was sent meanwhile still comes
 _SAME_STAMP_S = 1e-6
 _UNREAD = Repeated()
 _DUE = attrgetter("due")
@@ -89,7 +90,8 @@ class Sequencer:
         is_first, self.until = self.until == -math.inf, until
         self.subject.listening_since = min(self.subject.listening_since, now)
         gaze, head = self._take_gaze(floor), self._take_head(floor)
-        texts, scene = self._take_scene(floor, is_first) if self.scene else ([], [])
+        has_messages = self.scene and (everything or not self._has_resumed_before_gaze())
+        texts, scene = self._take_scene(floor, is_first) if has_messages else ([], [])
         batch = ReceivedBatch(gaze, head, texts, scene, self._take(self.unread))
         if is_first:
             self._began = min(batch.start(), until)
@@ -112,6 +114,16 @@ class Sequencer:
                 break
             until = max(until, time)
         return until
+
+    def _has_resumed_before_gaze(self) -> bool:
+        """After a long cut each stream resumes by itself, within as long again as it was held."""
+        time, arrived = _time(self.scene[0]), self.scene[0].arrived
+        held_up_s = arrived - time
+        return (
+            held_up_s > self.lag_s >= REMOTE_LAG_S
+            and -math.inf < self._gaze_heard < arrived - self.lag_s
+            and self._now < arrived + min(held_up_s, LONGEST_CUT_S)
+        )
 
     def _take(self, queue: deque[Sample]) -> list[Sample]:
         taken, until = [], self.until

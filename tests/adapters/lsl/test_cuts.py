@@ -2,8 +2,9 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from gazecue.adapters.lsl.cuts import LONGEST_CUT_S, RESUME_S, Cuts
+from gazecue.adapters.lsl.cuts import RESUME_S, Cuts
 from gazecue.adapters.lsl.own_streams import input_stream_xml
+from gazecue.engine.live.sequencer import LONGEST_CUT_S
 from gazecue.engine.streams.description import describe
 
 
