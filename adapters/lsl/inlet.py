@@ -106,13 +106,13 @@ class Inlet:
 
     def _read_gaze(self, headset: LiveHeadset, stream: InputStream) -> None:
         path, latest, socket = headset.hint_path, stream.latest, headset.hint_path.socket()
-        turns, head = headset.turns, self.head
+        rounds, head = headset.rounds, self.head
         head_inlet = head._inlet if head else None  # held, so that it outlives the kernel's use
         count, sent, hint = pull_gaze(
             *self._room,
             *(head._room if head and head_inlet and head.stream else NO_ROOM),
-            turns.next_at,
-            turns.next_at + (NEXT_SAMPLE_S if turns.gather_s else 0.0),
+            rounds.next_at,
+            rounds.next_at + (NEXT_SAMPLE_S if rounds.gather_s else 0.0),
             path.state_for(stream.readers[0].layout),
             NO_HANDLE if socket is None else socket,
             *path.frames(),

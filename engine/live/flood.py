@@ -8,7 +8,7 @@ from gazecue.engine.streams.input_stream import Sample
 
 BUSY = 256  # messages waiting, from which gaze waits for the scene to catch up
 BEHIND = 4096  # from which updates are thinned
-MOST_AT_ONCE = 16384  # in one round, so that other headsets get their turn
+MOST_AT_ONCE = 16384  # in one round, so that other headsets get theirs
 MOST_WAITING = 500_000  # from which updates are dropped unrecorded
 THINNED_S = 0.1
 _STILL_COMING_S, _LASTS_S = 0.03, 1.0

@@ -15,9 +15,9 @@ from gazecue.engine.live.health import LiveHealth
 from gazecue.engine.live.hint_path import Hint, HintPath
 from gazecue.engine.live.mesh_reader import MeshReader
 from gazecue.engine.live.plausibility import LiveCheck
+from gazecue.engine.live.rounds import LOCAL_PATIENCE_S, Rounds
 from gazecue.engine.live.sequencer import GONE_LAG_S, HOLD_S, LOCAL_LAG_S, REMOTE_LAG_S, Sequencer
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.live.turns import LOCAL_PATIENCE_S, Turns
 from gazecue.engine.session.headset import HeadsetSession
 from gazecue.engine.session.outputs import Outputs
 from gazecue.engine.session.scheduler import STATUS_S
@@ -34,7 +34,7 @@ class LiveHeadset:
     """A transport opens streams here and hands over their samples.
 
     The `receive` methods may be called from any thread, and all else on the event loop.
-    `schedule` has the loop call `take_turn` after so many seconds.
+    `schedule` has the loop call `run_round` after so many seconds.
     """
 
     def __init__(
@@ -44,7 +44,7 @@ class LiveHeadset:
         schedule: Callable[[float], None] | None = None,
         app: Sink | None = None,
     ) -> None:
-        self.turns = Turns(schedule)
+        self.rounds = Rounds(schedule)
         self.app = app  # takes its events, where the transport leads back to the app
         self.keeps_s = 0.0  # how long its app may take to send a backlog, if it keeps one
         self.streams: dict[Role, InputStream] = {}
@@ -117,14 +117,14 @@ class LiveHeadset:
         return self.unread[-1]
 
     def receive(self, stream: InputStream, value: bytes, stamp: float, arrived: float) -> None:
-        """Take a head sample or a scene message. Gaze, or else the timer, brings their turn."""
+        """Take a head sample or a scene message. Gaze, or else the timer, brings their round."""
         sample = stream.timed(value, stamp, arrived, self._sequencer.until)
         if stream.role == "scene" and is_mesh_text(value):
             self._meshes.read(sample, self._headset.axes)
         elif stream.role == "scene" and b'"subject"' in value:
             self.hint_path.hear(sample, self._headset)
         stream.put(sample)
-        (self.turns.scene if stream.role == "scene" else self.turns.head).note(sample)
+        (self.rounds.scene if stream.role == "scene" else self.rounds.head).note(sample)
 
     def receive_gaze(
         self, stream: InputStream, value: bytes, stamp: float, arrived: float, hint: Hint | None
@@ -155,15 +155,15 @@ class LiveHeadset:
         self._note_gaze(sample, sample.arrived)
         self._give_head(stream, sample)
 
-    def take_turn(self) -> list[Event]:
-        """Handle the gaze for which `turns` asked, and ask again if some is left."""
+    def run_round(self) -> list[Event]:
+        """Handle the gaze for which `rounds` asked, and ask again if some is left."""
         self._poll_head()
         gaze = self._sequencer.gaze
-        if (hold_s := self.turns.begin(gaze[-1] if gaze else None)) is None:
+        if (hold_s := self.rounds.begin(gaze[-1] if gaze else None)) is None:
             return []
         events = self._advance(False, hold_s)
         if gaze:
-            self.turns.ask(self._context.now())
+            self.rounds.ask(self._context.now())
         return events
 
     def check_streams(self) -> None:
@@ -173,7 +173,7 @@ class LiveHeadset:
         if alive:
             self.connected_at = self._context.now()
             is_local = all(stream.clock.sender.is_local for stream in alive)
-            self.turns.patience_s = LOCAL_PATIENCE_S if is_local else HOLD_S
+            self.rounds.patience_s = LOCAL_PATIENCE_S if is_local else HOLD_S
             self._sequencer.lag_s = self.keeps_s or (LOCAL_LAG_S if is_local else REMOTE_LAG_S)
         else:
             self._sequencer.lag_s = GONE_LAG_S
@@ -205,7 +205,7 @@ class LiveHeadset:
         if now < self._report_at or not session.history:
             return []
         self._report_at = max(self._report_at + STATUS_S, now + STATUS_S / 2)
-        self.turns.note_late(self._sequencer.late, now)
+        self.rounds.note_late(self._sequencer.late, now)
         status = session.history.status()
         status.subject, status.saving = self.subject, "off"
         status.faults[:0] = self._app_runs.faults()
@@ -247,8 +247,8 @@ class LiveHeadset:
             self._sequencer.insert(HeadsetUpdate(headset))
 
     def _note_gaze(self, newest: Sample, hinted_at: float) -> None:
-        # Not `hinted_at`: the transport may have kept the sample until its turn was due.
-        self.turns.ask(self._context.now(), self.hint_path.is_at_onset())
+        # Not `hinted_at`: the transport may have kept the sample until its round was due.
+        self.rounds.ask(self._context.now(), self.hint_path.is_at_onset())
         self._health.hint_delays_s.append(hinted_at - newest.stamp - newest.offset_s)
 
     def _give_head(self, gaze: InputStream, sample: Sample) -> None:
@@ -264,7 +264,7 @@ class LiveHeadset:
             gaze.reset_readers()
 
     def _is_wanted(self, kind: str, subject: str) -> bool:
-        if kind == "foveation" and (gather_s := self.turns.gather_s):
+        if kind == "foveation" and (gather_s := self.rounds.gather_s):
             # A busy engine renews the hints' targets in every other batch.
             if (now := self._context.now()) < self._targets_at + 2 * gather_s:
                 return False

@@ -17,8 +17,8 @@ from gazecue.engine.live.sink import Sink
 
 ABSENT_S = 60.0  # with no stream for this long, a subject has left
 TIMER_S = 0.05
-BETWEEN_REPORTS_S = 0.002  # for the turns that have come meanwhile
-# How many headsets get a turn for each sample. Fewer do where Python has to send their hints too.
+BETWEEN_REPORTS_S = 0.002  # for the rounds that have come meanwhile
+# How many headsets get a round for each sample. Fewer do where Python has to send their hints too.
 MOST_PROMPT_HEADSETS, MOST_PROMPT_IF_PYTHON_HINTS = 16, 4
 GATHER_STEP_S, MOST_GATHER_S = 0.01, 0.1  # a step for each further headset, and the most in all
 LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.9, 0.75
@@ -71,7 +71,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
         receiving = [transport.run(self) for transport in self._transports]
         try:
             await run_together(
-                *receiving, self._fail_with_turns(), self._keep_time(), self._watch_load()
+                *receiving, self._fail_with_rounds(), self._keep_time(), self._watch_load()
             )
         finally:
             for id in list(self):
@@ -92,19 +92,19 @@ class LiveHeadsets(dict[str, LiveHeadset]):
     def _schedule(self, id: str, wait_s: float) -> None:
         with contextlib.suppress(RuntimeError):  # a transport's thread outlived the loop
             if wait_s:
-                self._loop.call_soon_threadsafe(self._loop.call_later, wait_s, self._take_turn, id)
+                self._loop.call_soon_threadsafe(self._loop.call_later, wait_s, self._run_round, id)
             else:
-                self._loop.call_soon_threadsafe(self._take_turn, id)
+                self._loop.call_soon_threadsafe(self._run_round, id)
 
-    def _take_turn(self, id: str) -> None:
+    def _run_round(self, id: str) -> None:
         try:
-            if (headset := self.get(id)) and (events := headset.take_turn()):
+            if (headset := self.get(id)) and (events := headset.run_round()):
                 self._emit(events)
         except Exception as error:  # noqa: BLE001 - the loop would only log it, and go on
             if not self._failure.done():
                 self._failure.set_exception(error)
 
-    async def _fail_with_turns(self) -> None:
+    async def _fail_with_rounds(self) -> None:
         await self._failure
 
     async def _keep_time(self) -> None:
@@ -117,7 +117,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
                     continue
                 headset.check_streams()
                 now = self._context.now()
-                events = headset.advance() if now > headset.turns.next_at + TIMER_S else []
+                events = headset.advance() if now > headset.rounds.next_at + TIMER_S else []
                 events += headset.report()
                 if not (headset.streams or headset.unread) or now > headset.connected_at + ABSENT_S:
                     events += self.pop(id).close()
@@ -126,7 +126,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
                     await asyncio.sleep(BETWEEN_REPORTS_S)
 
     async def _watch_load(self) -> None:
-        """Have gaze gathered into batches while a turn for each sample would cost too much."""
+        """Have gaze gathered into batches while a round for each sample would cost too much."""
         do_kernels_send_hints = any(sink.handle is not None for sink in self._context.sinks)
         most = MOST_PROMPT_HEADSETS if do_kernels_send_hints else MOST_PROMPT_IF_PYTHON_HINTS
         gather_s = 0.0
@@ -137,7 +137,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
             least_s = GATHER_STEP_S * (len(self) - most)
             gather_s = next_gather_s(gather_s, load if len(self) > 1 else 0.0, least_s)
             for headset in self.values():
-                headset.turns.gather_s = gather_s
+                headset.rounds.gather_s = gather_s
 
 
 def next_gather_s(gather_s: float, load: float, least_s: float) -> float:

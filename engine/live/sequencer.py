@@ -25,9 +25,9 @@ _DUE = attrgetter("due")
 
 
 class Sequencer:
-    """Holds samples until their turn has come. Other threads may append to its queues.
+    """Holds samples until their round has come. Other threads may append to its queues.
 
-    What comes after its turn is due at its stamp all the same, for the session to put right.
+    What comes after its round is due at its stamp all the same, for the session to put right.
     """
 
     def __init__(self, headset_id: str = "") -> None:
@@ -61,7 +61,7 @@ class Sequencer:
     def release(
         self, now: float, everything: bool = False, hold_s: float = HOLD_S
     ) -> ReceivedBatch:
-        """Take out the input whose turn has come, each sample with the time at which it is due."""
+        """Take out the input whose round has come, each sample with the time at which it is due."""
         floor = math.nextafter(self.until, math.inf)
         if now > self._now + GONE_LAG_S and self._now > -math.inf:
             self._awake_since = now  # it was we who were away, and much may be unread

@@ -10,8 +10,8 @@ from gazecue.adapters.lsl.own_streams import input_stream_xml
 from gazecue.engine.headset import Headset
 from gazecue.engine.live.context import LiveContext
 from gazecue.engine.live.headset import LiveHeadset
+from gazecue.engine.live.rounds import LEAST_SPACING_S
 from gazecue.engine.live.sink import Sink
-from gazecue.engine.live.turns import LEAST_SPACING_S
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.description import describe
@@ -57,7 +57,7 @@ def test_gaze_that_is_frozen_in_the_world_has_no_valid_hints_while_the_head_move
 def test_a_frames_second_sample_does_not_wait_again_after_the_transport_kept_it():
     rig = Rig()
     rig.headset.receive_hinted_gaze(rig.gaze, [(gaze_at(0), 999.992, 1000.0)])
-    rig.headset.take_turn()
+    rig.headset.run_round()
     rig.now += LEAST_SPACING_S
     rig.headset.receive_hinted_gaze(rig.gaze, [(gaze_at(0), 1000.0, 1000.0)])
     assert rig.waits == [0, 0]

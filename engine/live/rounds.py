@@ -38,17 +38,17 @@ class Pace:
         return 0.9 * self._interval_s <= since_s < STREAMING_S
 
 
-class Turns:
+class Rounds:
     """Goes by the pace of one headset's streams. What it misjudges comes late, and is put right.
 
-    `schedule` has the event loop take a turn after so many seconds. Any thread may call it.
+    `schedule` has the event loop run a round after so many seconds. Any thread may call it.
     """
 
     def __init__(self, schedule: Callable[[float], None] | None) -> None:
         self.gather_s = 0.0  # a busy engine sets this, since larger batches cost less
         self.patience_s = HOLD_S  # how long gaze waits for a sample that is expected before it
         self.head, self.scene = Pace(), Pace()
-        self.next_at = -math.inf  # no turn comes sooner, so a transport may keep gaze until then
+        self.next_at = -math.inf  # no round comes sooner, so a transport may keep gaze until then
         self._schedule, self._hold_s = schedule, HOLD_S
         self._is_asked = self._is_wary = False
         self._wary_until = -math.inf
@@ -61,7 +61,7 @@ class Turns:
         self._late = late
 
     def ask(self, now: float, is_urgent: bool = False) -> None:
-        """Gaze waits: have a turn for it, unless one is coming. Urgent gaze is not gathered."""
+        """Gaze waits: have a round for it, unless one is coming. Urgent gaze is not gathered."""
         spacing_s, is_urgent = self.gather_s or LEAST_SPACING_S, is_urgent and self.gather_s > 0
         if self._is_asked and not is_urgent:
             # If the loop is behind, to hand over each sample would only slow it further.
@@ -69,7 +69,7 @@ class Turns:
             return
         self._is_wary = now < self._wary_until
         self._hold_s = HOLD_S if self._is_wary else 0.0
-        # With no schedule the transport takes the turns, and each sample would add its spacing.
+        # With no schedule the transport runs the rounds, and each sample would add its spacing.
         wait_s = max(0.0, self.next_at - now) if self._schedule and not is_urgent else 0.0
         self.next_at = now + wait_s + spacing_s
         if self._schedule:
@@ -77,7 +77,7 @@ class Turns:
             self._schedule(wait_s + self._hold_s)
 
     def begin(self, newest: Sample | None) -> float | None:
-        """How long gaze must have waited for this turn. None if the turn is put off briefly."""
+        """How long gaze must have waited for this round. None if the round is put off briefly."""
         time = newest.stamp + newest.offset_s if newest else -math.inf
         is_behind = self.head.is_behind(time) or self.scene.is_behind(time)
         if self._schedule and is_behind and self._hold_s < self.patience_s:
