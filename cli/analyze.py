@@ -76,33 +76,23 @@ def command(
 
     from gazecue.cli.analyze_progress import analyze_with_progress, closing_line
     from gazecue.engine.session.outputs import Outputs
-    from gazecue.engine.settings import merged
     from gazecue.recordings.results.design import Design, read_groups
-    from gazecue.recordings.results.inputs import find_inputs
-    from gazecue.recordings.results.write import Request
+    from gazecue.recordings.results.request import make_request
 
-    user_settings = options.user_settings(config, rule, subject)
-    if no_calibration:
-        user_settings = merged(user_settings, {"gaze": {"calibration": False}})
-    inputs = find_inputs(files, tell, user_settings)
-    outputs = Outputs(hints=hints, attention=attention, view=view)
-    design = Design(
-        groups=read_groups(group or []),
-        by=by or [],
-        names=names,
-        participants=str(participants) if participants else None,
-    )
-    request = Request(
-        inputs,
-        user_settings,
-        model,
-        outputs,
-        processes,
-        config,
-        save_model,
+    request = make_request(
+        files,
+        tell,
+        Outputs(hints=hints, attention=attention, view=view),
+        Design.of(read_groups(group or []), by, names, participants),
+        config=config,
+        settings={"gaze": {"calibration": False}} if no_calibration else None,
+        rule=rule.value if rule else None,
+        subject=subject,
+        model=model,
+        save_model_to=save_model,
+        processes=processes,
         samples=samples,
-        design=design,
-        summaries=not no_report or design != Design(),
+        summaries=None if no_report else True,
     )
     try:
         results = analyze_with_progress(request, out)

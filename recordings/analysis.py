@@ -14,12 +14,10 @@ from gazecue.engine.fields import PathLike
 from gazecue.engine.model.layouts import read_layout
 from gazecue.engine.model.protocol import Model
 from gazecue.engine.session.outputs import Outputs
-from gazecue.engine.settings import UserSettings, merged
-from gazecue.engine.user_code import name_of
+from gazecue.engine.settings import UserSettings
 from gazecue.recordings.formats.model_file import load_model
 from gazecue.recordings.results.design import Design
 from gazecue.recordings.results.folder import FileSummary
-from gazecue.recordings.results.inputs import find_inputs
 from gazecue.recordings.results.results import Results
 
 if TYPE_CHECKING:
@@ -60,40 +58,23 @@ def analyze(
     each subject and is not changed; the model that has learnt is the result's `model`.
     """
     # Imported here so that `predict` does not load numba.
-    from gazecue.recordings.formats.scene_model import with_scene_file
-    from gazecue.recordings.formats.settings_file import read_user_settings
-    from gazecue.recordings.results.write import Request, write_results
+    from gazecue.recordings.results.request import make_request
+    from gazecue.recordings.results.write import write_results
 
-    config = Path(config) if config else None
-    user_settings = merged(
-        read_user_settings(config, rule=rule, subject=subject), with_scene_file(settings or {})
-    )
-    if detector is not None:
-        user_settings = merged(user_settings, {"detector": {"method": name_of(detector)}})
-    if not isinstance(model, str | os.PathLike | None):
-        user_settings = merged(user_settings, {"model": {"estimator": name_of(model)}})
-    paths = [files] if isinstance(files, str | os.PathLike) else files
-    inputs = find_inputs(paths, warnings.warn, user_settings)
-    target = Path(save_model_to) if save_model_to else None
-    outputs = Outputs(hints=hints, attention=attention, view=view)
-    design = Design(
-        groups={name: _listed(members) for name, members in (groups or {}).items()},
-        by=_listed(by),
-        names=names,
-        participants=os.fspath(participants) if participants else None,
-    )
-    request = Request(
-        inputs,
-        user_settings,
-        model,
-        outputs,
-        processes,
-        config,
-        target,
-        detector,
-        samples,
-        design,
-        design != Design(),
+    request = make_request(
+        [files] if isinstance(files, str | os.PathLike) else files,
+        warnings.warn,
+        Outputs(hints=hints, attention=attention, view=view),
+        Design.of(groups, by, names, participants),
+        config=config,
+        settings=settings,
+        rule=rule,
+        subject=subject,
+        detector=detector,
+        model=model,
+        save_model_to=save_model_to,
+        processes=processes,
+        samples=samples,
     )
     folder = Path(out or tempfile.mkdtemp(prefix="gazecue-"))
     try:
@@ -114,10 +95,6 @@ def predict(objects: Sequence[Sequence[float]], model: str | Path = "paper") -> 
     [0.74, 0.26]
     """
     return load_model(model).odds(read_layout(objects))
-
-
-def _listed(names: Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _warn_of(told: set[str], file: FileSummary) -> None:

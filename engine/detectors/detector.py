@@ -13,7 +13,7 @@ from gazecue.engine.detectors.tuning import FITTED, Tuning
 from gazecue.engine.errors import InputError
 from gazecue.engine.geometry.vectors import put, unit, vector
 from gazecue.engine.kernel import kernel
-from gazecue.engine.samples import RAY, Floats, Rows, blank
+from gazecue.engine.samples import RAY, Floats, Rows, blank, rows_from
 from gazecue.engine.user_code import blaming, instantiate, names_code
 
 _MAX_HISTORY_ROWS = 16384  # in case stamps stand still
@@ -34,7 +34,7 @@ class MovementFinder:
         self._found: Rows = state["common"]["found"][0]
         self._found_count = state["common"]["found_count"].data
         self._nothing: Rows = self._found[:0]
-        self._end = np.frombuffer(bytearray(_END.tobytes()), RAY)
+        self._end = rows_from([_END.tobytes()], RAY)
         state["common"]["time"] = -np.inf
 
     def feed(self, rays: Rows) -> Rows:
@@ -49,7 +49,7 @@ class MovementFinder:
         while done < len(rays):
             done = self._advance(self._state, rays, done)
             parts.append(self._take().tobytes())
-        return _joined(parts)
+        return rows_from(parts, MOVEMENT)
 
     def close(self) -> Rows:
         """End what is open, as truncated. What was learnt of the noise is kept for later rays."""
@@ -61,11 +61,6 @@ class MovementFinder:
             return self._nothing
         self._found_count[0] = 0
         return self._found[:count]
-
-
-def _joined(parts: list[bytes]) -> Rows:
-    # numpy copies structured rows field by field, which takes longer than finding them.
-    return np.frombuffer(bytearray().join(parts), MOVEMENT)
 
 
 class _UserMovementFinder(MovementFinder):
@@ -157,6 +152,6 @@ def detect(
         count = _fill(rays, stamps, vectors, first)
         parts.append(finder.feed(rays if count == len(rays) else rays[:count]).tobytes())
     parts.append(finder.close().tobytes())
-    found, counts = _joined(parts), [len(part) // MOVEMENT.itemsize for part in parts]
+    found, counts = rows_from(parts, MOVEMENT), [len(part) // MOVEMENT.itemsize for part in parts]
     found["index"] += np.repeat([*firsts, len(stamps) - 1], counts)
     return found

@@ -1,6 +1,7 @@
 """Turns the look tracker's notices into events."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from gazecue.engine.detectors.movements import FIXATION_START, SACCADE_START
@@ -20,8 +21,6 @@ from gazecue.engine.looks.notices import ENTER, FLAT_NOTICE, LEAVE
 from gazecue.engine.samples import BLINK, FIXATION, PURSUIT, SACCADE
 
 _EVENTS: dict[int, type[Event]] = {
-    FIXATION_START: FixationStart,
-    SACCADE_START: SaccadeStart,
     FIXATION: Fixation,
     PURSUIT: Pursuit,
     SACCADE: Saccade,
@@ -36,6 +35,7 @@ _SHARED = {
     ]
     for kind, event in _EVENTS.items()
 }
+_DIRECTION = FLAT_NOTICE.places["movement.direction"]
 
 
 def hit_points(notice: tuple[Any, ...]) -> tuple[Vector | None, Vector | None]:
@@ -43,17 +43,22 @@ def hit_points(notice: tuple[Any, ...]) -> tuple[Vector | None, Vector | None]:
     return (None, None) if math.isnan(notice[5]) else (notice[5:8], notice[8:11])
 
 
-def event_for(notice: tuple[Any, ...], id: str | None, trial: str | None) -> Event:
-    """The event for a notice, given its object's id and the trial that was open at its start."""
+def event_for(
+    notice: tuple[Any, ...], id: str | None, trial_at: Callable[[float], str | None]
+) -> Event:
+    """The event for a notice, given its object's id and a way to find the trial at its start."""
     kind, time, _, start, end = notice[:5]
     if kind == ENTER:
         hit, local = hit_points(notice)
         return ObjectEnter(time=time, object=id or "", start=start, hit=hit, hit_local=local)
     if kind == LEAVE:
         return ObjectLeave(time=time, object=id or "", start=start, end=end)
+    if kind == SACCADE_START:
+        return SaccadeStart(time=time, start=start)
+    if kind == FIXATION_START:
+        return FixationStart(time=time, start=start, direction=notice[_DIRECTION])
     fields = {name: notice[place] for name, place in _SHARED[kind]}
+    fields["time"], fields["trial"] = time, trial_at(start)
     if kind in (FIXATION, PURSUIT):
         fields["object"], (fields["hit"], fields["hit_local"]) = id, hit_points(notice)
-    if kind not in (FIXATION_START, SACCADE_START):
-        fields["trial"] = trial
-    return _EVENTS[kind](time=time, **fields)
+    return _EVENTS[kind](**fields)

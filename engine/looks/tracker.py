@@ -71,8 +71,9 @@ class LookTracker:
         self._notices = np.zeros(_MAX_NOTICES, NOTICE)
         # These are views: they follow the kernel's state.
         state = self._states[0]
-        self._visits, self._quality, self.paper = state["visits"], state["quality"], state["paper"]
-        self._sums = reader(self._quality["sums"])
+        self._visits, self.paper = state["visits"], state["paper"]
+        self._longest_gap_s = self._states["quality"]["longest_gap_s"]
+        self._sums = reader(state["quality"]["sums"])
         self._open, self._visited = reader(self._visits, "open"), reader(self._visits, "visited")
         self._notice_bytes = self._notices.view(np.uint8).data
         self.trail = self._states["trail"]
@@ -99,10 +100,11 @@ class LookTracker:
 
     @property
     def sums(self) -> QualitySums:
-        return QualitySums._make(self._sums())
+        return tuple.__new__(QualitySums, self._sums())
 
     def take_longest_gap_s(self) -> float:
-        longest, self._quality["longest_gap_s"] = float(self._quality["longest_gap_s"]), 0.0
+        longest: float = self._longest_gap_s.item()
+        self._longest_gap_s[0] = 0.0
         return longest
 
     def advance(

@@ -17,24 +17,22 @@ class FeatureTable:
     def __init__(self, features: Sequence[Mapping[str, float]]) -> None:
         names = sorted({name for each in features for name in each})[-MAX_FEATURE_NAMES:]
         self.terms = [FEATURE_PREFIX + name for name in names]
-        places = {name: place for place, name in enumerate(names)}
-        self.values = np.zeros((len(features), len(names)))
+        self._shares = self.values = np.zeros((len(features), len(names)))
+        self._shares_for: list[tuple[float, float] | None] = []
         self.given = np.zeros(self.values.shape, bool)
+        self.spans: Ranges = {}
+        if not names:
+            return
+        places = {name: place for place, name in enumerate(names)}
         for row, each in enumerate(features):
             for name in each.keys() & places.keys() if each else ():
                 self.values[row, places[name]], self.given[row, places[name]] = each[name], True
-        columns = self.values.T.tolist()
-        self.spans = {
-            term: (min(column), max(column))
-            for term, column in zip(self.terms, columns, strict=True)
-        }
-        self._shares = self.values
-        self._shares_for: list[tuple[float, float] | None] = []
+        for term, column in zip(self.terms, self.values.T.tolist(), strict=True):
+            self.spans[term] = min(column), max(column)
 
     def shares(self, ranges: Ranges) -> Floats:
         """Each value's term. They are worked out again only when a range has changed."""
-        spans = [*map(ranges.get, self.terms)]
-        if spans != self._shares_for:
+        if self.terms and (spans := [*map(ranges.get, self.terms)]) != self._shares_for:
             self._shares, self._shares_for = np.zeros(self.values.shape), spans
             for place, span in enumerate(spans):
                 column = self.values[:, place].tolist()

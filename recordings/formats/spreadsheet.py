@@ -59,7 +59,10 @@ def _text_cell(text: str) -> bytes:
 def _number_cells(numbers: Sequence[Cell]) -> list[bytes]:
     # JSON's encoder writes floats ten times as fast as Python does, and NaN as null.
     text = _encode(numbers)[1:-1]
-    return text.replace(b"null", b"").replace(b"true", b"1").replace(b"false", b"0").split(b",")
+    for letter, word, cell in (b"n", b"null", b""), (b"t", b"true", b"1"), (b"f", b"false", b"0"):
+        if letter in text:  # far faster to find than the word
+            text = text.replace(word, cell)
+    return text.split(b",")
 
 
 def _cells(column: Sequence[Cell]) -> Iterable[bytes]:

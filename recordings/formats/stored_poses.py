@@ -15,7 +15,7 @@ import numpy as np
 from gazecue.engine.messages import Message, Rig, SceneObject
 from gazecue.engine.samples import Floats, Stamped
 from gazecue.engine.session.message_order import MessageOrder
-from gazecue.engine.wire import read_message
+from gazecue.engine.wire import read_all, read_message
 from gazecue.recordings.formats.stored import StoredTexts, pieces
 
 # Most apps write the type first, which spares decoding the rest to learn it.
@@ -38,7 +38,7 @@ class Poses:
 
     def read(self) -> Iterator[Stamped]:
         texts = self.texts.first_channel(self.first, self.first + len(self.dues))
-        pairs = zip(self.dues.tolist(), map(read_message, texts), strict=True)
+        pairs = zip(self.dues.tolist(), read_all(texts), strict=True)
         return map(tuple.__new__, repeat(Stamped), pairs)  # twice as fast as `Stamped` itself
 
     def in_turn(self, order: MessageOrder, is_any_late: bool) -> Stamped:

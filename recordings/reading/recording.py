@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +63,12 @@ class RecordedHeadset:
         gaze = self.gaze_between(first, math.nextafter(first, math.inf))[:1]
         batch = Batch(gaze, scene=self.outline.scene)
         return RecordedHeadset(self.headset, batch, self.start, self.end)
+
+    def samples(self) -> Iterator[Batch]:
+        """Its gaze and head with no messages, a few rows at a time."""
+        gaze, head = self.outline.gaze, self.outline.head
+        cursor = BatchCursor(replace(self, outline=Batch(gaze, head)))
+        return map(cursor.take, [*gaze["due"][PIECE::PIECE].tolist(), math.inf])
 
     def pieces(self, role: str) -> Iterator[Rows]:
         """The rows of "gaze" or "head", a few at a time."""

@@ -1,5 +1,6 @@
 """A study's design, as the researcher gives it: groups of objects, conditions and participants."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from gazecue.engine.errors import InputError
+from gazecue.engine.fields import PathLike
 from gazecue.engine.streams.channels import folded
 from gazecue.recordings.reading.names import recording_name
 
@@ -25,9 +27,29 @@ class Design(msgspec.Struct, frozen=True, kw_only=True):
     names: str | None = None  # how files are named, as in "{subject}-{room}"
     participants: str | None = None  # the table's path
 
+    @classmethod
+    def of(
+        cls,
+        groups: Mapping[str, Sequence[str]] | None = None,
+        by: Sequence[str] | None = None,
+        names: str | None = None,
+        participants: PathLike | None = None,
+    ) -> "Design":
+        """From a user's arguments, in which one name may stand for a list."""
+        return cls(
+            groups={name: _listed(members) for name, members in (groups or {}).items()},
+            by=_listed(by or ()),
+            names=names,
+            participants=os.fspath(participants) if participants else None,
+        )
+
     @property
     def name_fields(self) -> list[str]:
         return [field for field, _ in _FIELD.findall(self.names or "") if field]
+
+
+def _listed(names: Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def read_groups(options: Iterable[str]) -> dict[str, list[str]]:

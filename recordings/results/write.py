@@ -6,7 +6,6 @@ import dataclasses
 import os
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -15,8 +14,7 @@ from gazecue.adapters.first_start import compile_kernels
 from gazecue.engine.errors import InputError
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.user_model import UserGroupModel
-from gazecue.engine.session.outputs import Outputs
-from gazecue.engine.settings import UserSettings, settings_from
+from gazecue.engine.settings import settings_from
 from gazecue.engine.user_code import name_of
 from gazecue.recordings.formats.model_file import check_destination, load_model, save_model
 from gazecue.recordings.formats.spreadsheet import append_rows
@@ -31,7 +29,7 @@ from gazecue.recordings.results.columns import (
     file_of,
 )
 from gazecue.recordings.results.copies import Overlap, find_overlaps
-from gazecue.recordings.results.design import Design, Participants, fields_in_name
+from gazecue.recordings.results.design import Participants, fields_in_name
 from gazecue.recordings.results.folder import (
     EVENTS,
     MANIFEST,
@@ -43,30 +41,13 @@ from gazecue.recordings.results.folder import (
     gazecue_version,
     replacing,
 )
-from gazecue.recordings.results.inputs import Input
 from gazecue.recordings.results.one_file import Job, Outcome, unneeded
+from gazecue.recordings.results.request import Request
 from gazecue.recordings.results.results import Results
 from gazecue.recordings.results.schedule import Schedule
 from gazecue.recordings.results.tables import TABLE_OF, prefixed, span_table
 
 OnFile = Callable[[FileSummary], None]  # called again for a file when there is more to say of it
-
-
-@dataclass(frozen=True)
-class Request:
-    """Which recordings to analyse, and how."""
-
-    inputs: list[Input]
-    user_settings: UserSettings
-    model: object  # as `load_model` takes it
-    outputs: Outputs
-    processes: int | None = None  # as many as pay
-    config: Path | None = None  # already read into `user_settings`
-    save_model_to: Path | None = None
-    detector: object = None  # the user's own, if it was given as an object
-    samples: bool = False
-    design: Design = field(default_factory=Design)
-    summaries: bool = False  # whether to write the summary tables
 
 
 class NothingUsableError(InputError):
