@@ -10,8 +10,9 @@ from gazecue.cli.terminal import tell
 from gazecue.engine.text import printable
 from gazecue.recordings.results.folder import FileSummary
 from gazecue.recordings.results.inputs import Input
+from gazecue.recordings.results.request import Request
 from gazecue.recordings.results.results import Results
-from gazecue.recordings.results.write import NothingUsableError, Request, write_results
+from gazecue.recordings.results.write import NothingUsableError, write_results
 
 if TYPE_CHECKING:
     from rich.progress import Progress

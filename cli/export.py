@@ -32,17 +32,23 @@ def command(
     from gazecue.recordings.results.bids import write_bids
     from gazecue.recordings.results.design import Design
     from gazecue.recordings.results.folder import scratch_in
-    from gazecue.recordings.results.inputs import find_inputs
-    from gazecue.recordings.results.write import Request
+    from gazecue.recordings.results.request import make_request
 
     if bids.exists() and (
         not bids.is_dir() or any(not p.name.startswith(".") for p in bids.iterdir())
     ):
         raise InputError(f"{bids} is not an empty folder; a dataset needs a new one")
-    user_settings = options.user_settings(config, rule, subject)
-    design = Design(names=names, participants=str(participants) if participants else None)
-    inputs, outputs = find_inputs(files, tell, user_settings), Outputs(status=False)
-    request = Request(inputs, user_settings, None, outputs, samples=True, design=design)
+    request = make_request(
+        files,
+        tell,
+        Outputs(status=False),
+        Design.of(names=names, participants=participants),
+        config=config,
+        rule=rule.value if rule else None,
+        subject=subject,
+        samples=True,
+        summaries=False,
+    )
     with scratch_in(bids) as scratch:
         results = analyze_with_progress(request, scratch / "results")
         if results.failed:

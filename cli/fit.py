@@ -121,7 +121,7 @@ def _analyze(user_settings: dict[str, Any], recordings: list[Path], folder: Path
     from gazecue.cli.analyze_progress import analyze_with_progress
     from gazecue.engine.session.outputs import Outputs
     from gazecue.recordings.results.inputs import find_inputs
-    from gazecue.recordings.results.write import Request
+    from gazecue.recordings.results.request import Request
 
     request = Request(
         find_inputs(recordings, tell, user_settings), user_settings, None, Outputs(status=False)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
 from gazecue.engine.compiling import steps
@@ -54,15 +54,26 @@ def fingerprint(function: FunctionType) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+class _Loader(CompileResultCacheImpl):  # type: ignore[misc]
+    """numba's runtime is compiled at each start, so only a kernel that calls it waits for that."""
+
+    def rebuild(self, context: Any, stored: Any) -> Any:
+        machine_code = stored[0][2][0]
+        if b"NRT_" in machine_code or b"nrt_" in machine_code:
+            rtsys.initialize(context)
+        return super().rebuild(context, stored)
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     """numba watches only a kernel's own file, so it would keep running a callee's old code."""
+
+    _impl_class = _Loader
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), fingerprint(self._py_func)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first import all that it needs to compile, which takes a third of a second.
-        rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
 

@@ -35,7 +35,7 @@ RIG, HEAD = "@rig", "@head"  # parents that are no objects
 RegionSide = Annotated[float, Meta(gt=0, le=170)]
 
 
-class SceneObject(Message, tag="object", frozen=True):
+class SceneObject(Message, tag="object", frozen=True, gc=False):
     """Adds an object, or wholly replaces it. Give it one shape."""
 
     id: Id
@@ -67,7 +67,8 @@ class SceneObject(Message, tag="object", frozen=True):
         if self.rotation is not IDENTITY:
             _check_rotation(self.rotation)
         # Apps send plain spheres and boxes in every frame, so those are passed quickly.
-        if self.scale == 1.0 and (self.mesh, self.radius_deg, self.size_deg) == (None, None, None):
+        is_plain = self.mesh is None and self.radius_deg is None and self.size_deg is None
+        if is_plain and self.scale == 1.0:
             if self.radius is None and self.size and self.size[0] >= SMALLEST:
                 return
             if self.size is None and self.radius and self.radius >= SMALLEST:

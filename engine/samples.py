@@ -97,9 +97,14 @@ def blank(dtype: np.dtype[np.void], times: Floats) -> Rows:
     return rows
 
 
+def rows_from(parts: Sequence[bytes], dtype: np.dtype[np.void]) -> Rows:
+    """The rows that these bytes hold, one part after another."""
+    return np.frombuffer(bytearray().join(parts), dtype)
+
+
 def joined(parts: Sequence[Rows]) -> Rows:
     """One or more arrays of the same rows as one. numpy would copy them field by field."""
-    return np.frombuffer(bytearray().join([rows.tobytes() for rows in parts]), parts[0].dtype)
+    return rows_from([rows.tobytes() for rows in parts], parts[0].dtype)
 
 
 NO_GAZE = np.empty(0, GAZE)

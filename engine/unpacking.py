@@ -39,7 +39,8 @@ class Unpacker:
                 count, end = count + size, offset + field.itemsize
         layout = struct.Struct(f"{codes}{dtype.itemsize - end}x")
         assert layout.size == dtype.itemsize, "the row's fields must be aligned"
-        self.at, self.each = layout.unpack_from, layout.iter_unpack
+        self.at: Callable[..., tuple[Any, ...]] = layout.unpack_from  # takes arrays too
+        self.each = layout.iter_unpack
 
 
 _unpacker = functools.cache(Unpacker)

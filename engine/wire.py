@@ -1,5 +1,6 @@
 """Messages and events as bytes. Light enough for clients: no numpy, numba or river."""
 
+import contextlib
 import re
 
 import msgspec
@@ -67,6 +68,7 @@ FREQUENT = ("foveation", "attention", "view")  # the types that go only to those
 encode = msgspec.json.Encoder().encode
 _decode_message = msgspec.json.Decoder(AnyMessage | Refused).decode
 _decode_event = msgspec.json.Decoder(AnyEvent).decode
+_UNREADABLE = (msgspec.MsgspecError, UnicodeError, RecursionError)
 _DECIMAL_COMMA = re.compile(r"[:\[]\s*-?\d+,\d")
 _SUBJECT_TYPE = re.compile(rb"""type["']?\s*:\s*["']subject["']""", re.IGNORECASE)
 
@@ -85,7 +87,7 @@ def read_message(text: str | bytes) -> Message:
         return _read_large_mesh(text)
     try:
         message: Message = _decode_message(text)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+    except _UNREADABLE as error:
         opening = text[:200].decode(errors="replace")
         hint = ""
         if _DECIMAL_COMMA.search(opening) and "." not in opening:
@@ -94,13 +96,21 @@ def read_message(text: str | bytes) -> Message:
     return message
 
 
+def read_all(texts: list[bytes]) -> list[Message]:
+    """`read_message` of each, with no Python run between them unless one is large or refused."""
+    if max(map(len, texts), default=0) <= MAX_MESSAGE_BYTES:
+        with contextlib.suppress(*_UNREADABLE):
+            return list(map(_decode_message, texts))
+    return list(map(read_message, texts))
+
+
 def _subject_in(text: bytes) -> str | None:
     """For a refused `subject` message, the id that it gives if that is sound, or else ""."""
     if not _SUBJECT_TYPE.search(text):
         return None
     try:
         id = msgspec.json.decode(text, type=_WithId).id
-    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+    except _UNREADABLE:
         return ""
     return str(int(id)) if isinstance(id, float) and id.is_integer() else str(id)
 

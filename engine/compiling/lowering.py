@@ -11,7 +11,6 @@ from numba import types
 from numba.core import cgutils, ir, lowering
 from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.callconv import RETCODE_OK
-from numba.np.arrayobj import load_item
 
 _DATA, _SHAPE, _STRIDES = 4, 5, 6  # their places in numba's array
 
@@ -68,6 +67,8 @@ class Lower(lowering.Lower):  # type: ignore[misc]
     def lower_getitem(self, result: Any, expression: Any, array: Any, at: Any, typed: Any) -> Any:
         if (item := self._item(array, at, typed)) is None:
             return super().lower_getitem(result, expression, array, at, typed)
+        from numba.np.arrayobj import load_item  # slow, and only compiling needs it
+
         value = load_item(self.context, self.builder, typed.args[0], item)
         return self.context.cast(self.builder, value, typed.return_type, result)
 

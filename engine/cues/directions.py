@@ -56,6 +56,8 @@ def way_to_turn(
     if so_far in ("left", "right") and abs(yaw) > BEHIND_DEG and field_of_view_deg[0] < 360:
         return so_far
     half_width, half_height = field_of_view_deg[0] / 2, field_of_view_deg[1] / 2
+    if not so_far and abs(yaw) <= half_width and abs(pitch) <= half_height:
+        return None
     beyond: dict[Turn, float] = {
         "right": yaw - half_width,
         "left": -yaw - half_width,

@@ -71,10 +71,15 @@ def draw_faces(
     placed += (pixels - 1) / 2
     shown, shares = np.full((pixels, pixels), -1), np.zeros((pixels, pixels, 3))
     _draw_faces(placed, triangles, shown, shares, np.full((pixels, pixels), np.inf))
-    a, b, c = np.moveaxis(placed[triangles[shown]], 2, 0)
+    seen, places = np.unique(shown, return_inverse=True)
+    a, b, c = np.moveaxis(placed[triangles[seen]], 1, 0)
     normals = np.cross(b - a, c - a)
-    shades = abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=2) + 1e-300)
-    return triangles[shown], shares, np.where(shown < 0, np.nan, shades)
+    shades = abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-300)
+    return (
+        triangles[shown],
+        shares,
+        np.where(shown < 0, np.nan, shades[places.reshape(shown.shape)]),
+    )
 
 
 @kernel

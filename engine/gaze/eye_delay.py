@@ -1,12 +1,13 @@
 """The eye delay of a whole recording: what a subject session would have found by its end."""
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gazecue.engine.gaze.delay_evidence import CANDIDATES, FIRST_S, HALF_WINDOW_S, STEP_S, lead_over
 from gazecue.engine.gaze.rays import RayBuilder, empty_rays
-from gazecue.engine.samples import Rows
+from gazecue.engine.samples import Batch
 
-_BLOCK_ROWS = 4096
 _PLAUSIBLE = 2.0  # standard errors
 
 
@@ -19,14 +20,17 @@ class EyeDelay(NamedTuple):
     evidence_s: float  # the time of head turns behind it
 
 
-def estimate_eye_delay(gaze: Rows, head: Rows) -> EyeDelay | None:
-    """Estimate it from GAZE and HEAD rows. None if the head turns do not single one out."""
-    builder, rays = RayBuilder(), empty_rays(_BLOCK_ROWS)
-    builder.configure(None, has_head=len(head) > 0)
-    while len(gaze):
-        block = gaze[:_BLOCK_ROWS]
-        built, joined = builder.build(block, head, rays, float(block["due"][-1]))
-        gaze, head = gaze[max(built, 1) :], head[joined:]
+def estimate_eye_delay(batches: Iterable[Batch]) -> EyeDelay | None:
+    """Estimate it from one headset's input. None if the head turns do not single one out."""
+    builder = RayBuilder()
+    builder.configure(None, has_head=True)
+    for batch in batches:
+        gaze, head, rays = batch.gaze, batch.head, empty_rays(len(batch.gaze))
+        while True:  # it stops at each gap
+            built, joined = builder.build(gaze, head, rays, math.inf)
+            gaze, head = gaze[max(built, 1) :], head[joined:]
+            if not len(gaze):
+                break
     delay = builder.eye_delay
     if not delay.is_found:
         return None

@@ -60,7 +60,7 @@ class QualitySums(NamedTuple):
         return self.is_frozen or (is_slow and self.repeated > _FROZEN_SHARE * valid)
 
     def since(self, earlier: "QualitySums") -> "QualitySums":
-        return QualitySums._make(map(operator.sub, self, earlier))
+        return tuple.__new__(QualitySums, map(operator.sub, self, earlier))
 
 
 SUMS = np.dtype([(name, "f8") for name in QualitySums._fields])
@@ -124,21 +124,20 @@ def _add_to_precision(precision: Row, sums: Row, ray: Row, is_step: bool) -> Non
     sums.step_squares += precision.step_squares - step_squares
 
 
+def _root_deg(squares: float, count: float) -> float | None:
+    return math.degrees(math.sqrt(max(0.0, squares) / count)) if count else None
+
+
 def quality_from(sums: QualitySums, longest_gap_s: float, accuracy_deg: float | None) -> Quality:
-    def ratio(part: float, whole: float) -> float | None:
-        return part / whole if whole > 0 else None
-
-    def root_deg(squares: float, count: float) -> float | None:
-        return math.degrees(math.sqrt(max(0.0, squares) / count)) if count else None
-
+    samples = sums.samples
     return Quality(
-        samples=int(sums.samples),
-        rate_hz=ratio(sums.intervals, sums.sampled_s),
-        data_loss=ratio(sums.invalid, sums.samples),
-        rms_s2s_deg=root_deg(sums.step_squares, sums.steps),
-        std_deg=root_deg(sums.spread_squares, sums.spread_dof),
-        longest_gap_s=longest_gap_s if sums.samples else None,
-        repeated=ratio(sums.repeated, sums.samples),
+        samples=int(samples),
+        rate_hz=sums.intervals / sums.sampled_s if sums.sampled_s > 0 else None,
+        data_loss=sums.invalid / samples if samples else None,
+        rms_s2s_deg=_root_deg(sums.step_squares, sums.steps),
+        std_deg=_root_deg(sums.spread_squares, sums.spread_dof),
+        longest_gap_s=longest_gap_s if samples else None,
+        repeated=sums.repeated / samples if samples else None,
         accuracy_deg=accuracy_deg,
         frozen=sums.is_mostly_frozen,
     )

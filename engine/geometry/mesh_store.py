@@ -60,7 +60,7 @@ class MeshStore:
         self._spare |= dict.fromkeys(id for id in self.surfaces if id not in self.users)
 
     def missing(self) -> list[str]:
-        return sorted(self.users.keys() - self.surfaces.keys())
+        return sorted(self.users.keys() - self.surfaces.keys()) if self.users else []
 
     def _drop(self, id: str) -> None:
         self._spare.pop(id, None)

@@ -3,8 +3,6 @@
 import math
 import struct
 from collections.abc import Sequence
-from itertools import starmap
-from operator import attrgetter
 
 import numpy as np
 
@@ -17,18 +15,16 @@ from gazecue.engine.geometry.table import FRAME, MOVE, NO_OBJECT, OBJECT, REGION
 from gazecue.engine.geometry.tracks import TRACK
 from gazecue.engine.limits import MAX_OBJECTS, MAX_PARENTS
 from gazecue.engine.messages import HEAD, RIG, Mesh, Remove, Rig, SceneObject
-from gazecue.engine.samples import Rows
+from gazecue.engine.samples import Rows, rows_from
 
 SceneMessage = SceneObject | Mesh | Rig | Remove
 WAIT_S = 0.5  # for an object's mesh or parent, before that is reported
 _KEPT_VACANT = 32
 _NO_MOVES = np.empty(0, MOVE)
 _pack_move = struct.Struct(f"{MOVE.itemsize // 8}d").pack
+_NO_SIZE = (0.0, 0.0, 0.0)
 _NO_SLOTS = np.empty(0, np.intp)
 _ROOTS = {None: NO_OBJECT, RIG: rows.ON_RIG, HEAD: rows.ON_HEAD}
-_standing = attrgetter(
-    "mesh", "parent", "competes", "hides", "visible", "includes_children", "features"
-)
 
 
 class Objects:
@@ -62,7 +58,7 @@ class Objects:
         if not self._is_placed:
             self._is_placed = True
             self._table["is_resting"] = False
-            self.frames["has_wholes"] = (self._table["whole"] >= 0).any()
+            self.frames["has_wholes"] = np.count_nonzero(self._table["whole"] >= 0) > 0
             self._update(_NO_MOVES, self._parents_first(self._table["present"]))
         return self._table
 
@@ -76,7 +72,7 @@ class Objects:
                     self._shape(self.declared[id], time)
             case Rig():
                 self.rig, self._is_placed = message, False
-                self._update(self.moves([(time, message)]), _NO_SLOTS)
+                self._update(self.moves([_move(time, rows.ON_RIG, message, _NO_SIZE)]), _NO_SLOTS)
             case Remove() if old := self.declared.pop(message.id, None):
                 self._rehang(old, None)
                 self._vacated[self.slots[message.id]] = None
@@ -93,24 +89,38 @@ class Objects:
         meshes = [surface.message(id) for id, surface in self.meshes.surfaces.items()]
         return [*meshes, *([self.rig] if self.rig else []), *self.declared.values()]
 
-    def is_move(self, message: SceneObject) -> bool:
-        """Whether a message changes no more than a declared object's pose and size."""
-        known = self.declared.get(message.id)
-        return (
-            known is not None
-            and _standing(message) == _standing(known)
-            and _kind(message) == _kind(known)
-        )
+    def take_move(self, due: float, message: SceneObject | Rig) -> bytes | None:
+        """A row for `moves`, if a message changes no more than a known pose and size; else None.
 
-    def moves(self, updates: Sequence[tuple[float, SceneObject | Rig]]) -> Rows:
+        The row is empty if nothing changes.
+        """
+        if isinstance(message, Rig):
+            self.rig = message
+            return _move(due, rows.ON_RIG, message, _NO_SIZE)
+        known = self.declared.get(id := message.id)
+        if message == known:
+            return b""
+        if not (
+            known is not None
+            and message.mesh == known.mesh
+            and message.parent == known.parent
+            and message.competes == known.competes
+            and message.hides == known.hides
+            and message.visible == known.visible
+            and message.includes_children == known.includes_children
+            and message.features == known.features
+            and ((message.radius and known.radius) or _kind(message) == _kind(known))
+        ):
+            return None
+        self.declared[id], slot = message, self.slots[id]
+        if slot not in self._tracked:
+            self._give_track(slot)
+        return _move(due, slot, message, _size(message))
+
+    @staticmethod
+    def moves(taken: Sequence[bytes]) -> Rows:
         """Moves of objects and of the rig, for a kernel to apply when each falls due."""
-        if not updates:
-            return _NO_MOVES
-        moves = np.frombuffer(bytearray().join(starmap(self._move, updates)), MOVE)
-        for id in {each.id: None for _, each in updates if type(each) is SceneObject}:
-            if (slot := self.slots[id]) not in self._tracked:
-                self._give_track(slot)
-        return moves
+        return rows_from(taken, MOVE) if taken else _NO_MOVES
 
     def take_overdue(self, time: float) -> list[str]:
         """What objects have waited too long for, each said once."""
@@ -150,7 +160,7 @@ class Objects:
         """Those that a ray can meet."""
         if "solid" not in self._lists:
             table = self._table
-            self._lists["solid"] = np.flatnonzero(table["visible"] & (table["shape"]["kind"] > 0))
+            self._lists["solid"] = (table["visible"] & (table["shape"]["kind"] > 0)).nonzero()[0]
         return self._lists["solid"]
 
     def moving_slots(self) -> Slots:
@@ -162,18 +172,11 @@ class Objects:
         return self._lists["moving"]
 
     def _parents_first(self, chosen: Rows) -> Slots:
-        slots = np.flatnonzero(chosen)
+        slots = chosen.nonzero()[0]
         return slots[self._table["depth"][slots].argsort(kind="stable")]
 
     def _update(self, moves: Rows, slots: Slots) -> None:
         rows.update(self.frames, self._table, self.tracks, moves, slots)
-
-    def _move(self, due: float, message: SceneObject | Rig) -> bytes:
-        """A row of `MOVE`."""
-        if isinstance(message, Rig):
-            return _pack_move(due, rows.ON_RIG, *message.position, *message.rotation, 0, 0, 0)
-        slot = self.slots[message.id]
-        return _pack_move(due, slot, *message.position, *message.rotation, *_size(message))
 
     def _declare(self, message: SceneObject, time: float) -> None:
         id, old = message.id, self.declared.get(message.id)
@@ -217,14 +220,14 @@ class Objects:
 
     def _shape(self, message: SceneObject, time: float) -> None:
         """Write an object's shape and pose into its row."""
-        row = self._table[self.slots[message.id]]
+        row = self._table[slot := self.slots[message.id]]
         shape, surface = row["shape"], self.meshes.surfaces.get(message.mesh or "")
         shape["kind"], shape["is_region"] = _kind(message)
         shape["scale"], shape["mesh_centre"] = 1.0, surface.centre if surface else 0.0
         if surface:
             shape["mesh_half_size"], shape["addresses"] = surface.half_size, surface.addresses
         row["competes"], row["hides"] = message.competes, message.hides and not shape["is_region"]
-        self._update(np.frombuffer(bytearray(self._move(time, message)), MOVE), _NO_SLOTS)
+        self._update(self.moves([_move(time, slot, message, _size(message))]), _NO_SLOTS)
         self._link(message.id, time)
 
     def _link(self, id: str, time: float) -> None:
@@ -311,6 +314,12 @@ class Objects:
         return slot
 
 
+def _move(due: float, slot: int, message: SceneObject | Rig, size: Vector) -> bytes:
+    """A row of `MOVE`."""
+    (x, y, z), (i, j, k, w), (width, height, depth) = message.position, message.rotation, size
+    return _pack_move(due, slot, x, y, z, i, j, k, w, width, height, depth)  # faster than stars
+
+
 def _kind(message: SceneObject) -> tuple[int, bool]:
     """The kind of its shape, and whether that stands for a region."""
     if message.radius or message.radius_deg:
@@ -322,6 +331,8 @@ def _kind(message: SceneObject) -> tuple[int, bool]:
 
 def _size(message: SceneObject) -> Vector:
     """A mesh's scale, or another shape's half size."""
+    if radius := message.radius:
+        return radius, radius, radius
     if size := message.size:
         return size[0] / 2, size[1] / 2, size[2] / 2
     if message.size_deg:
@@ -330,5 +341,5 @@ def _size(message: SceneObject) -> Vector:
     if message.mesh:
         scale = message.scale
         return scale if isinstance(scale, tuple) else (scale, scale, scale)
-    radius = message.radius or REGION_M * math.sin(math.radians(message.radius_deg or 0))
+    radius = REGION_M * math.sin(math.radians(message.radius_deg or 0))
     return radius, radius, radius

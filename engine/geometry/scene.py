@@ -24,7 +24,7 @@ from gazecue.engine.geometry.objects import Objects, SceneMessage
 from gazecue.engine.geometry.shapes import SPHERE
 from gazecue.engine.geometry.shares import ASKED, KeptShares
 from gazecue.engine.geometry.table import OBJECT, ON_HEAD, VIEWPOINT_M, Slots
-from gazecue.engine.geometry.vectors import FORWARD, add, rotate, scaled, vector
+from gazecue.engine.geometry.vectors import FORWARD, add, rotate, scaled
 from gazecue.engine.geometry.visibility import cast_rays
 from gazecue.engine.messages import SMALLEST, SceneObject
 from gazecue.engine.samples import Floats
@@ -81,7 +81,7 @@ class Scene(Objects):
         """The object's sphere or bounding box as it stands in the world now; None if absent."""
         if id not in self.declared:
             return None
-        row = _BOUND.at(self.table[self.slots[id]].tobytes())
+        row = _BOUND.at(self.table, self.slots[id] * OBJECT.itemsize)
         present, visible, competes, hides, kind, position, rotation, half, radius = _bound_of(row)
         if not present:
             return None
@@ -203,7 +203,7 @@ class Scene(Objects):
         if kept.uses != self._kept_uses:  # the scene was put back to a checkpoint
             kept = self._kept = KeptShares()
         self._kept_uses = kept.uses = kept.uses + 1
-        shares = kept.at(vector(viewpoint[-3:]), len(table), samples == _SAMPLES_AHEAD)
+        shares = kept.at(viewpoint[-3:], len(table), samples == _SAMPLES_AHEAD)
         since = CURRENT if shares is kept.indexed and shares.changes == changes else shares.changes
         shares.changes, kept.indexed = changes, shares
         index, view = (shares.patches, kept.sets, kept.room), np.array(viewpoint, float)

@@ -44,9 +44,9 @@ class KeptShares:
         self.uses = 0
         self.indexed: Shares | None = None
         self.sets, self.room = new_sets(0), np.empty(0, np.intp)
-        self._by_viewpoint: dict[Vector, Shares] = {}
+        self._by_viewpoint: dict[tuple[float, ...], Shares] = {}
 
-    def at(self, viewpoint: Vector, slots: int, is_kept: bool) -> Shares:
+    def at(self, viewpoint: tuple[float, ...], slots: int, is_kept: bool) -> Shares:
         if len(self.room) <= slots:
             # With some to spare, so that a new object does not void all that is known.
             self._by_viewpoint, self.room = {}, np.empty(slots + slots // 8 + 1, np.intp)

@@ -58,7 +58,7 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 @step
 def length(v: Vector) -> float:
-    return math.sqrt(dot(v, v))
+    return math.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2])
 
 
 @step
@@ -97,9 +97,14 @@ def turned(yaw_deg: float, pitch_deg: float) -> Quaternion:
 
 @step
 def rotate(q: Quaternion, v: Vector) -> Vector:
-    axis = (q[0], q[1], q[2])
-    twice = scaled(cross(axis, v), 2.0)
-    return add(add(v, scaled(twice, q[3])), cross(axis, twice))
+    """v + w·t + axis × t, where t = 2·axis × v. Written out, since Python calls it often."""
+    x, y, z, w = q[0], q[1], q[2], q[3]
+    a, b, c = (y * v[2] - z * v[1]) * 2.0, (z * v[0] - x * v[2]) * 2.0, (x * v[1] - y * v[0]) * 2.0
+    return (
+        v[0] + a * w + (y * c - z * b),
+        v[1] + b * w + (z * a - x * c),
+        v[2] + c * w + (x * b - y * a),
+    )
 
 
 @step

@@ -23,9 +23,9 @@ class LongLoss:
 
     def check(self) -> EyesLost | None:
         state, now, start = self._state, self.due, self._start
-        seen = max(self._resumed, float(state.looks.last_valid["due"]))  # NaN loses
-        is_unseen = not state.silent and math.isnan(state.looks.latest["eye"][0])
-        is_lost = is_unseen and now >= seen + MAX_BLINK_S
+        seen = max(self._resumed, state.seen_at)  # NaN loses
+        is_long = not state.silent and now >= seen + MAX_BLINK_S
+        is_lost = is_long and math.isnan(state.looks.latest["eye"][0])
         self.due = math.inf if state.silent else max(now + POLL_S, seen + MAX_BLINK_S)
         if is_lost == (start is not None):
             return None

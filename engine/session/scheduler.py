@@ -23,6 +23,7 @@ from gazecue.engine.settings import Settings
 ATTENTION_S, VIEW_S, STATUS_S = 0.1, 0.0501, 1.0
 LONG_PAUSE_S = 60.0  # a file's pause that is longer gets no `status` for each of its seconds
 _NO_RAYS = empty_rays(0)
+_POSED = (SceneObject, Rig)
 
 
 class Scheduler:
@@ -47,24 +48,20 @@ class Scheduler:
         rays = empty_rays(len(batch.gaze))
         self._gaze, self._head, self._rays = batch.gaze, batch.head, rays
         scene = self._state.scene
-        updates: list[tuple[float, SceneObject | Rig]] = []
+        moves: list[bytes] = []
         if batch.scene:
             self._space.expect([(due, rig) for due, rig in batch.scene if type(rig) is Rig])
         for due, message in batch.scene:
             # Objects and the rig may move in every frame, so the kernel takes these itself.
-            if type(message) is SceneObject and scene.is_move(message):
-                if message != scene.declared[message.id]:
-                    scene.declared[message.id] = message
-                    updates.append((due, message))
-            elif type(message) is Rig:
-                scene.rig = message
-                updates.append((due, message))
-            else:
-                self._run(math.nextafter(due, -math.inf), due, updates)
+            move = scene.take_move(due, message) if isinstance(message, _POSED) else None
+            if move:
+                moves.append(move)
+            elif move is None:
+                self._run(math.nextafter(due, -math.inf), due, moves)
                 self._name_objects(rays, objects)
                 self.subject.handle_message(message)
-                updates = []
-        self._run(until, until, updates)
+                moves = []
+        self._run(until, until, moves)
         self._name_objects(rays, objects)
         self._space.carry(_NO_RAYS, until)
         return rays
@@ -82,10 +79,10 @@ class Scheduler:
         self._end_at_gap()
         self.subject.close()
 
-    def _run(self, last_due: float, moment: float, updates: list[tuple[float, Any]]) -> None:
-        """Take the gaze due by `last_due`, the updates, and the timers before `moment`."""
-        self._moves = self._state.scene.moves(updates)
-        while len(self._gaze) and (first_due := float(self._gaze[0]["due"])) <= last_due:
+    def _run(self, last_due: float, moment: float, moves: list[bytes]) -> None:
+        """Take the gaze due by `last_due`, the moves, and the timers before `moment`."""
+        self._moves = self._state.scene.moves(moves)
+        while len(self._gaze) and (first_due := self._gaze["due"].item(0)) <= last_due:
             self._follow_looks(_NO_RAYS, NO_MOVEMENTS, first_due)
             self._start_timers(first_due)
             rays = self._build_rays(last_due)
@@ -94,10 +91,10 @@ class Scheduler:
                 self.subject.markers.gather(rays)
             if self._foveation is not None:
                 self._hints, self._hinted = hints_for(self._foveation, rays), rays
-            latest = float(rays[-1]["due"])
+            latest = rays["due"].item(-1)
             self._follow_looks(rays, movements, latest)
             self._gap_at = latest + GAP_S
-        if len(self._head) and self._head[0]["due"] <= last_due:
+        if len(self._head) and self._head["due"].item(0) <= last_due:
             self._build_rays(last_due)
         self._follow_looks(_NO_RAYS, NO_MOVEMENTS, moment, flush=True)
         self._state.time = moment

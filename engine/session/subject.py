@@ -149,7 +149,8 @@ class SubjectSession:
 
     def numbered(self, event: AnyEvent) -> AnyEvent:
         """The event, with this subject's id and its place among the events of its type."""
-        event.subject, event.seq = self.id, self.next_seq(type(event))
+        event.subject, event.seq = self.id, self._counts.get(type(event), 0)
+        self._counts[type(event)] = event.seq + 1
         return event
 
     def emit(self, event: Event) -> None:
@@ -177,7 +178,7 @@ class SubjectSession:
         elif kind == PAPER_HIT and id:
             self._trials.paper_hit(id, start)
         else:
-            self.emit(event_for(notice, id, self._trials.open_at(start)))
+            self.emit(event_for(notice, id, self._trials.open_at))
 
     def handle_message(self, message: Message) -> None:
         """Act on a scene message, or report why it is refused."""

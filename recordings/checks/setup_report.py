@@ -45,9 +45,9 @@ def report_setup(
         report.findings.append(f"Looks at markers show no mirror in {' or '.join(at_markers)}.")
     else:
         report.findings.append("No look at an off-centre marker, which would confirm the axes.")
-    if not len(recorded.batch.head):
+    if not len(recorded.outline.head):
         return report
-    delay = estimate_eye_delay(recorded.batch.gaze, recorded.batch.head)
+    delay = estimate_eye_delay(recorded.samples())
     if delay is None:
         report.findings.append(
             "No estimate of the eye delay: too few head turns on a held target. To measure it, "

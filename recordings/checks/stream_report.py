@@ -19,6 +19,7 @@ from gazecue.engine.streams.plausibility import check
 from gazecue.engine.streams.reader import StreamReader
 from gazecue.engine.wire import read_message
 from gazecue.recordings.checks.setup_report import SetupReport, report_findings, report_setup
+from gazecue.recordings.formats.stored import pieces
 from gazecue.recordings.formats.xdf_read import RecordedStream
 from gazecue.recordings.load import read_headset
 from gazecue.recordings.reading.checks import findings_of, signals_of
@@ -80,6 +81,19 @@ def _measure_timing(report: StreamReport, stamps: Floats) -> None:
         report.faults.append(f"{bursts:.0%} of stamps repeat or come in bursts")
 
 
+def _count_valid(reader: StreamReader, stream: RecordedStream) -> tuple[int, int]:
+    """How many samples are valid, and how many of those repeat the one before."""
+    valid, repeated, last = 0, 0, list[Floats]()
+    for piece in pieces(len(stream.stamps)):
+        rows = reader.rows(stream.stamps[piece], stream.values[piece])
+        pointing = rows["direction"][:, BOTH] if reader.role == "gaze" else rows["rotation"]
+        known = pointing[np.isfinite(pointing[:, 0])]
+        run = np.concatenate([*last, known])
+        valid, last = valid + len(known), [run[-1:]]
+        repeated += int((run[1:] == run[:-1]).all(axis=1).sum())
+    return valid, repeated
+
+
 def _measure(report: StreamReport, reader: StreamReader, stream: RecordedStream) -> None:
     if reader.role == "scene":
         refused = [m for (text,) in stream.values if isinstance(m := read_message(text), Refused)]
@@ -88,12 +102,10 @@ def _measure(report: StreamReport, reader: StreamReader, stream: RecordedStream)
             report.faults.append(f"{len(refused)} message(s) refused; first: {refused[0].reason}")
         return
     _measure_timing(report, stream.stamps)
-    rows = reader.rows(stream.stamps, stream.values)
-    pointing = rows["direction"][:, BOTH] if reader.role == "gaze" else rows["rotation"]
-    valid = pointing[np.isfinite(pointing[:, 0])]
-    report.invalid_share = 1 - len(valid) / len(rows)
-    repeats = float((valid[1:] == valid[:-1]).all(axis=1).mean()) if len(valid) > 10 else 0.0
-    if not len(valid):
+    valid, repeated = _count_valid(reader, stream)
+    report.invalid_share = 1 - valid / len(stream.stamps)
+    repeats = repeated / (valid - 1) if valid > 10 else 0.0
+    if not valid:
         report.faults.append("no sample is valid")
     elif repeats == 1:
         report.faults.append(f"the {reader.role} never moves")

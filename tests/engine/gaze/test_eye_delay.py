@@ -68,12 +68,12 @@ def test_batches_change_nothing():
 
 def test_a_whole_recording_gives_the_same_estimator_a_negative_delay_too():
     batch = head_shake(-0.02)
-    assert estimate_eye_delay(batch.gaze, batch.head).seconds == pytest.approx(-0.02, abs=0.003)
+    assert estimate_eye_delay([batch]).seconds == pytest.approx(-0.02, abs=0.003)
     assert only(run(batch), "subject_end").quality.eye_delay_s == 0
 
 
 def test_a_steady_turn_and_an_eye_that_follows_the_head_say_nothing():
     turning, following = head_shake(0.06, head=lambda times: 3 * times), head_shake(0)
     following.gaze = gaze_rows(following.gaze["time"], 0, noise_deg=0.1)
-    assert estimate_eye_delay(turning.gaze, turning.head) is None
-    assert estimate_eye_delay(following.gaze, following.head) is None
+    assert estimate_eye_delay([turning]) is None
+    assert estimate_eye_delay([following]) is None
