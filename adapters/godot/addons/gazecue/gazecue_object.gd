@@ -221,10 +221,11 @@ func _measure(afresh: bool) -> void:
 	_bounds = _fitted_bounds()
 	_parts = []
 	if shape == Shape.MESHES and not holds_point_cloud:
-		var left_out: Array[String] = []
-		_parts = ObjectParts.of(drawn, left_out, afresh)
-		if left_out:
-			push_warning("gazecue: '%s' goes without %s, since a MultiMesh is not sent" % [id, ", ".join(left_out)])
+		var too_large: Array[String] = []
+		_parts = ObjectParts.of(drawn, too_large, afresh)
+		if too_large:
+			var reason := "copies of one mesh have over %d triangles in all" % ObjectParts.MAX_MERGED_TRIANGLES
+			push_error("gazecue: gaze goes through %s of '%s', where %s; use a simpler mesh" % [", ".join(too_large), id, reason])
 	for part in _parts:
 		_watch(part.visual)
 		_watch(part.frame)
@@ -257,7 +258,7 @@ func _fitted_bounds() -> AABB:
 		while node != body:
 			into_body = (node.transform if node is Node3D else Transform3D()) * into_body
 			node = node.get_parent()
-		var box := into_body * visual.get_aabb()
+		var box := into_body * ObjectParts.box_of(visual)
 		corners.append_array([box.position, box.end])
 	var bounds := AABB(corners[0], Vector3.ZERO) if corners else AABB(-Vector3.ONE / 2, Vector3.ONE)
 	for corner in corners:

@@ -126,7 +126,7 @@ namespace Gazecue
             {
                 GameObject child = transform.GetChild(index).gameObject;
                 if (child.GetComponent<GazecueObject>() != null || child.GetComponent<GazecueHeadset>() != null
-                    || child.GetComponentsInChildren<Renderer>(true).Length == 0) continue;
+                    || child.GetComponentsInChildren<Renderer>(true).Length + child.GetComponentsInChildren<Terrain>(true).Length == 0) continue;
                 var added = child.AddComponent<GazecueObject>();
                 added.id = child.name;
                 for (int number = 2; !taken.Add(added.id); number++) added.id = child.name + " " + number;
@@ -193,7 +193,7 @@ namespace Gazecue
         {
             Part part = parts[index];
             bool inWorld = ReferenceEquals(part.Frame, null);
-            if (part.Renderer == null || (!inWorld && part.Frame == null)) // destroyed
+            if ((part.Renderer == null && part.Terrain == null) || (!inWorld && part.Frame == null)) // destroyed
             {
                 if (part.Id != null) scene.Remove(part.Id);
                 return false;
@@ -205,7 +205,8 @@ namespace Gazecue
             }
             var traits = new ObjectTraits { Hides = hides, Visible = visible };
             Dress(ref traits, part, inWorld ? Vector3.one : part.Frame.lossyScale);
-            Vector3 at = inWorld ? part.Box.center : part.Frame.TransformPoint(part.Box.center);
+            // Unity neither turns nor scales a terrain.
+            Vector3 at = part.Terrain != null ? part.Terrain.GetPosition() : inWorld ? part.Box.center : part.Frame.TransformPoint(part.Box.center);
             Place(scene, part.Id, at, inWorld ? Quaternion.identity : part.Frame.rotation, traits, sentId, position, rotation);
             return traits.Visible;
         }
@@ -213,7 +214,7 @@ namespace Gazecue
         static void Dress(ref ObjectTraits traits, Part part, Vector3 scale)
         {
             traits.Hides &= part.Hides;
-            traits.Visible &= part.Renderer != null && ObjectParts.IsShown(part.Renderer);
+            traits.Visible &= part.IsShown;
             traits.Mesh = part.Mesh;
             if (part.Mesh != null) traits.Scale = new Vec3(NotZero(scale.x), NotZero(scale.y), NotZero(scale.z));
             else traits.Size = Vector3.Max(Vector3.Scale(part.Box.size, Vector3.Max(scale, -scale)), Vector3.one * Flat).ToVec3();

@@ -10,7 +10,9 @@ namespace Gazecue
     /// <summary>A rigid piece of an object: triangles, or else a box, that follow one Transform.</summary>
     sealed class Part
     {
+        /// <summary>One of the two draws it.</summary>
         public Renderer Renderer;
+        public Terrain Terrain;
 
         /// <summary>Null is the world, as for a static batch.</summary>
         public Transform Frame;
@@ -18,9 +20,11 @@ namespace Gazecue
         public Bounds Box;
         public bool Hides = true;
         public string Id;
+
+        public bool IsShown { get { return Terrain != null ? Terrain.isActiveAndEnabled && Terrain.drawHeightmap : Renderer != null && ObjectParts.IsShown(Renderer); } }
     }
 
-    /// <summary>Turns the renderers under a Transform into shapes for the engine.</summary>
+    /// <summary>Turns the renderers and terrains under a Transform into shapes for the engine.</summary>
     static class ObjectParts
     {
         sealed class Piece
@@ -37,8 +41,7 @@ namespace Gazecue
         /// <summary>The renderers here and below, at their finest level of detail, leaving out the camera's.</summary>
         public static List<Renderer> Renderers(Transform root, Func<Transform, bool> isLeftOut)
         {
-            var found = new List<Renderer>();
-            Gather(root, isLeftOut, found);
+            List<Renderer> found = Gather(root, isLeftOut, new List<Renderer>());
             foreach (LODGroup group in root.GetComponentsInChildren<LODGroup>(true))
             {
                 LOD[] levels = group.GetLODs();
@@ -53,7 +56,8 @@ namespace Gazecue
         public static List<Part> Of(Transform root, ICollection<string> unreadable, bool afresh)
         {
             var parts = new List<Part>();
-            foreach (Renderer renderer in Renderers(root, below => below.GetComponent<GazecueObject>() != null))
+            Func<Transform, bool> isMarked = below => below.GetComponent<GazecueObject>() != null;
+            foreach (Renderer renderer in Renderers(root, isMarked))
             {
                 Mesh mesh = MeshOf(renderer);
                 if (mesh != null && mesh.isReadable)
@@ -65,6 +69,8 @@ namespace Gazecue
                 if (mesh != null) unreadable.Add(mesh.name);
                 if (mesh != null || renderer is SpriteRenderer) parts.Add(BoxAround(renderer));
             }
+            foreach (Terrain terrain in Gather(root, isMarked, new List<Terrain>()))
+                if (terrain.terrainData != null) parts.AddRange(TerrainSurface.Of(terrain));
             return parts;
         }
 
@@ -82,15 +88,16 @@ namespace Gazecue
 
         public static bool IsGlass(Material material) { return material != null && material.renderQueue > (int)RenderQueue.GeometryLast; }
 
-        static void Gather(Transform at, Func<Transform, bool> isLeftOut, List<Renderer> found)
+        static List<T> Gather<T>(Transform at, Func<Transform, bool> isLeftOut, List<T> found) where T : Component
         {
-            var renderer = at.GetComponent<Renderer>();
-            if (renderer != null) found.Add(renderer);
+            var own = at.GetComponent<T>();
+            if (own != null) found.Add(own);
             for (int index = 0; index < at.childCount; index++)
             {
                 Transform child = at.GetChild(index);
                 if (!isLeftOut(child) && child.GetComponent<GazecueHeadset>() == null) Gather(child, isLeftOut, found);
             }
+            return found;
         }
 
         static Part BoxAround(Renderer renderer)
@@ -152,7 +159,7 @@ namespace Gazecue
 
         static int LeadingBone(BoneWeight a, BoneWeight b, BoneWeight c) { return b.boneIndex0 == c.boneIndex0 ? b.boneIndex0 : a.boneIndex0; }
 
-        static TriangleMesh Compact(string name, List<int> corners, int vertexCount, Func<int, Vector3> vertex)
+        public static TriangleMesh Compact(string name, List<int> corners, int vertexCount, Func<int, Vector3> vertex)
         {
             var numberFromOne = new int[vertexCount];
             var coordinates = new List<float>();

@@ -15,7 +15,7 @@ export interface GazecueOptions extends Omit<ClientOptions, "axes" | "gaze_sourc
   renderer: WebGLRenderer;
   /** What stands for gaze outside WebXR. By default, the mouse. */
   screenGaze?: "mouse" | "head";
-  /** Which objects compete for the eye. By default, those with a name. */
+  /** Which objects compete for the eye. By default, those with a name, except bones. */
   competes?: (object: Object3D) => boolean;
   /** False to draw `cues` yourself. */
   showCues?: boolean;

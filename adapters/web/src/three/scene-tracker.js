@@ -1,10 +1,10 @@
 // Tells the engine of a three.js scene: all of it once, and from then on what changes.
 
 import { Matrix4, Quaternion, Vector3 } from "three";
+import { Shapes } from "./shapes.js";
 
-const MOST_INSTANCES = 256; // more are grass or particles, and would use up the engine's objects
+const MOST_INSTANCES = 256; // more would use up the engine's objects, and go as one mesh
 const CLEAR_OPACITY = 0.7;
-const RESHAPE_MS = 1000; // between two sendings of a geometry that keeps changing
 const SAME = 1e-5;
 const UNSCALED = new Vector3(1, 1, 1);
 
@@ -18,6 +18,7 @@ class Anchor {
   rotation = new Quaternion();
   scale = new Vector3(1, 1, 1);
   moved = true;
+  hasSize = true;
   #world = new Matrix4().multiplyScalar(NaN);
 
   constructor(id) {
@@ -26,7 +27,9 @@ class Anchor {
 
   follow(world) {
     this.moved = !this.#world.equals(world);
-    if (this.moved) this.#world.copy(world).decompose(this.position, this.rotation, this.scale);
+    if (!this.moved) return;
+    this.#world.copy(world).decompose(this.position, this.rotation, this.scale);
+    this.hasSize = this.rotation.w < 1 || world.determinant() !== 0; // with none, it is left unturned and unscaled
   }
 }
 
@@ -34,10 +37,8 @@ class Anchor {
 class Tracked extends Anchor {
   round = 0;
   sent = null;
-  sentPlace = new Vector3();
-  sentTurn = new Quaternion();
   sentScale = new Vector3();
-  instances = [];
+  parts = [];
 
   constructor(id, node) {
     super(id);
@@ -52,14 +53,14 @@ export class SceneTracker {
   #competes;
   #byNode = new Map();
   #byId = new Map();
-  #geometries = new WeakMap(); // {id, version, at}
-  #meshCount = 0;
+  #shapes;
   #rig = new Anchor("@rig");
   #head = new Anchor("@head");
   #round = 0;
   #seen = 0;
 
-  constructor(client, scene, camera, competes = (node) => node.name !== "") {
+  constructor(client, scene, camera, competes = (node) => node.name !== "" && !node.isBone) {
+    this.#shapes = new Shapes(client);
     this.#client = client;
     this.#scene = scene;
     this.#camera = camera;
@@ -112,32 +113,48 @@ export class SceneTracker {
       const competes = options?.competes ?? Boolean(options || known?.isAskedAbout || this.#competes(node));
       if (node.isMesh || competes) {
         const tracked = known ?? this.#track(node);
-        const shape = node.isMesh && !node.isInstancedMesh ? node : null;
-        this.#tell(tracked, node.matrixWorld, parent, shape, competes, isVisible, options);
-        if (node.isInstancedMesh) this.#visitInstances(tracked, isVisible);
+        this.#tell(tracked, node.matrixWorld, parent, this.#meshOf(node), competes, isVisible, options);
+        if (node.isInstancedMesh || isSkin(node)) this.#visitParts(tracked, isVisible);
         parent = tracked;
       }
     }
     for (const child of node.children) this.#visit(child, parent, isVisible);
   }
 
-  #visitInstances(whole, isVisible) {
-    const { node, instances } = whole;
-    if (node.count > MOST_INSTANCES) return;
-    for (let i = 0; i < node.count; i++) {
-      if (!this.#byId.has(instances[i]?.id)) instances[i] = this.#add(`${whole.id}#${i}`, node);
-      node.getMatrixAt(i, matrix);
-      this.#tell(instances[i], matrix.premultiply(node.matrixWorld), whole, node, false, isVisible);
+  /** The id of the mesh that a node is as a whole. What moves in pieces has none. */
+  #meshOf(node) {
+    if (node.isInstancedMesh) return node.count > MOST_INSTANCES ? this.#shapes.merged(node) : undefined;
+    return node.isMesh && !isSkin(node) ? this.#shapes.whole(node.geometry) : undefined;
+  }
+
+  /** Tell of the instances, or of the pieces of a skin, as the whole's children. */
+  #visitParts(whole, isVisible) {
+    const { node, parts } = whole;
+    const tell = (i, mesh) => {
+      if (!parts[i]?.sent) parts[i] = this.#add(`${whole.id}#${i}`, node);
+      this.#tell(parts[i], matrix.premultiply(node.matrixWorld), whole, mesh, false, isVisible);
+    };
+    if (isSkin(node)) {
+      this.#shapes.onBones(node).forEach((mesh, i) => {
+        matrix.multiplyMatrices(node.bindMatrixInverse, node.skeleton.bones[i].matrixWorld);
+        tell(i, mesh);
+      });
+    } else if (node.count <= MOST_INSTANCES) {
+      const mesh = this.#shapes.whole(node.geometry);
+      for (let i = 0; i < node.count; i++) {
+        node.getMatrixAt(i, matrix);
+        tell(i, mesh);
+      }
     }
   }
 
-  #tell(tracked, world, parent, shape, competes, visible, options) {
+  #tell(tracked, world, parent, mesh, competes, visible, options) {
     tracked.round = this.#round;
     this.#seen++;
     tracked.follow(world);
+    visible &&= tracked.hasSize;
     const { sent, scale, id } = tracked;
-    const mesh = shape ? this.#meshOf(shape.geometry) : undefined;
-    const hides = !shape || !isClear(shape.material);
+    const hides = !mesh || !isClear(tracked.node.material);
     const isWhole = competes && tracked.node.children.length > 0;
     const isAsSent =
       sent?.mesh === mesh && sent?.parent === parent && sent.competes === competes &&
@@ -145,21 +162,19 @@ export class SceneTracker {
       sent.options === options && isNear(scale, tracked.sentScale);
     if (isAsSent && !tracked.moved && !parent?.moved) return;
 
-    place.copy(tracked.position);
-    turn.copy(tracked.rotation);
+    let { position, rotation } = tracked;
     if (parent) {
       turn.copy(parent.rotation).invert();
-      place.sub(parent.position).applyQuaternion(turn);
-      turn.multiply(tracked.rotation);
+      position = place.subVectors(position, parent.position).applyQuaternion(turn);
+      rotation = turn.multiply(rotation);
     }
     if (isAsSent) {
-      if (isNear(place, tracked.sentPlace) && isNearTurn(turn, tracked.sentTurn)) return;
-      this.#client.move(id, place, turn);
+      this.#client.move(id, position, rotation);
     } else {
       const hasOwnShape = options?.radius || options?.size || options?.radius_deg || options?.size_deg;
       this.#client.object(id, {
-        position: place.toArray(),
-        rotation: turn.toArray(),
+        position: position.toArray(),
+        rotation: rotation.toArray(),
         parent: parent?.id,
         ...(mesh && !hasOwnShape && { mesh, scale: isNear(scale, UNSCALED) ? undefined : scale.toArray() }),
         // What has its usual value is left out, as it would be sent again with each move.
@@ -173,8 +188,6 @@ export class SceneTracker {
       tracked.sent = { mesh, parent, competes, visible, hides, isWhole, options };
       tracked.sentScale.copy(scale);
     }
-    tracked.sentPlace.copy(place);
-    tracked.sentTurn.copy(turn);
   }
 
   #track(node) {
@@ -204,35 +217,10 @@ export class SceneTracker {
       if (this.#byNode.get(tracked.node) === tracked) this.#byNode.delete(tracked.node);
     }
   }
-
-  #meshOf(geometry) {
-    const { position } = geometry.attributes;
-    if (!position || position.count < 3) return undefined;
-    const version = position.version ?? position.data.version;
-    let known = this.#geometries.get(geometry);
-    const hasChanged = known && (known.version !== version || known.position !== position);
-    if (!known || (hasChanged && performance.now() > known.at + RESHAPE_MS)) {
-      known = { id: known?.id ?? `mesh-${++this.#meshCount}`, version, position, at: performance.now() };
-      this.#geometries.set(geometry, known);
-      this.#client.mesh(known.id, verticesOf(position), trianglesOf(geometry));
-    }
-    return known.id;
-  }
 }
 
-function verticesOf(position) {
-  const isPlain = position.array instanceof Float32Array && position.array.length === 3 * position.count;
-  if (isPlain) return position.array;
-  const vertices = new Float32Array(3 * position.count); // interleaved or quantised
-  for (let i = 0; i < position.count; i++) {
-    vertices.set([position.getX(i), position.getY(i), position.getZ(i)], 3 * i);
-  }
-  return vertices;
-}
-
-function trianglesOf({ index, attributes }) {
-  const indices = index?.array ?? Uint32Array.from({ length: attributes.position.count }, (_, i) => i);
-  return indices.subarray(0, indices.length - (indices.length % 3));
+function isSkin(node) {
+  return node.isSkinnedMesh && node.skeleton && node.geometry.attributes.skinIndex;
 }
 
 function isClear(material) {
@@ -243,8 +231,4 @@ function isClear(material) {
 
 function isNear(a, b) {
   return Math.abs(a.x - b.x) + Math.abs(a.y - b.y) + Math.abs(a.z - b.z) < SAME;
-}
-
-function isNearTurn(a, b) {
-  return isNear(a, b) && Math.abs(a.w - b.w) < SAME;
 }

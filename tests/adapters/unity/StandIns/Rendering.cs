@@ -73,6 +73,26 @@ namespace UnityEngine
     public class SpriteRenderer : Renderer { public Sprite sprite; public bool flipX, flipY; }
     public class SkinnedMeshRenderer : Renderer { public Mesh sharedMesh; public Transform rootBone; public Transform[] bones; public void BakeMesh(Mesh into) { } }
 
+    public class Terrain : Component
+    {
+        public static Terrain[] activeTerrains = new Terrain[0];
+        public TerrainData terrainData;
+        public bool isActiveAndEnabled = true, drawHeightmap = true;
+        public Vector3 GetPosition() => transform.position;
+    }
+
+    /// <summary>Both arrays are by z, then x.</summary>
+    public class TerrainData : Object
+    {
+        public float[,] Heights;
+        public bool[,] IsSurface;
+        public Vector3 size;
+        public int treeInstanceCount;
+        public int heightmapResolution => Heights.GetLength(0);
+        public float[,] GetHeights(int x, int z, int width, int height) => Heights;
+        public bool[,] GetHoles(int x, int z, int width, int height) => IsSurface;
+    }
+
     public static class Graphics
     {
         /// <summary>The materials of this frame's draw calls.</summary>

@@ -1,10 +1,11 @@
 extends RefCounted
-## A mesh's surface as the engine's meshes: one, or for a skin one a bone. The work is put off
-## until the link's thread asks for it.
+## A mesh's surface as the engine's meshes: one, or for a skin one a bone. Copies of it, as in
+## a MultiMesh, go as one. The work is put off until the link's thread asks for it.
 
 var _name: String
 var _arrays: Array
 var _into_bones: Array[Transform3D]
+var _copies: Array
 var _pieces := {}
 
 
@@ -24,8 +25,9 @@ class Piece:
 		message += PackedInt32Array([vertices.size(), corners.size() / 3, id_bytes.size()]).to_byte_array() + body + id_bytes
 
 
-## `into_bones` holds a skin's bind poses, or nothing.
-func _init(name: String, arrays: Array, into_bones: Array[Transform3D]) -> void:
+## `into_bones` holds a skin's bind poses, and `copies` the transform of each copy. Either may be empty.
+func _init(name: String, arrays: Array, into_bones: Array[Transform3D], copies := []) -> void:
+	_copies = copies
 	_name = name
 	_arrays = arrays
 	_into_bones = into_bones
@@ -37,12 +39,25 @@ func piece(bind: int) -> Piece:
 		var vertices: PackedVector3Array = _arrays[Mesh.ARRAY_VERTEX]
 		var indices: Variant = _arrays[Mesh.ARRAY_INDEX]
 		var corners: PackedInt32Array = indices if indices else PackedInt32Array(range(vertices.size()))
-		if _into_bones.is_empty():
+		if _copies:
+			_merge(vertices, corners)
+		elif _into_bones.is_empty():
 			_pieces[-1] = Piece.new(_name, vertices, corners)
 		else:
 			_split(vertices, corners)
 		_arrays = []
 	return _pieces.get(bind)
+
+
+func _merge(vertices: PackedVector3Array, corners: PackedInt32Array) -> void:
+	var points := PackedVector3Array()
+	var all_corners := PackedInt32Array()
+	for copy: Transform3D in _copies:
+		var first := points.size()
+		for corner in corners:
+			all_corners.append(first + corner)
+		points.append_array(copy * vertices)
+	_pieces[-1] = Piece.new(_name, points, all_corners)
 
 
 # Each triangle goes to the bone that moves most of its corners most.

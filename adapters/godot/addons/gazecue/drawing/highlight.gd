@@ -20,6 +20,8 @@ func _init(body: Node3D) -> void:
 	if RenderingServer.get_current_rendering_method() == "mobile" and not body.get_viewport().use_hdr_2d:
 		_filter_gain = 2.0
 	for visual in ObjectParts.visuals(body, func(_node: Node) -> bool: return false):
+		if not visual is GeometryInstance3D: # a GridMap takes no overlay
+			continue
 		var filter := _material(FILTER, 1, visual)
 		filter.next_pass = _material(GLOW, 2, visual)
 		filter.next_pass.set_shader_parameter("rim_gain", RIM_GAIN)
@@ -57,7 +59,7 @@ static func _material(shader: Shader, priority: int, visual: GeometryInstance3D)
 	material.shader = shader
 	material.render_priority = priority
 	var mesh := ObjectParts.mesh_of(visual)
-	var own := ObjectParts.material_of(visual, 0) if mesh and mesh.get_surface_count() == 1 else null
+	var own := ObjectParts.material_of(visual, mesh, 0) if mesh and mesh.get_surface_count() == 1 else null
 	if visual is Sprite3D:
 		material.set_shader_parameter("cut_out", visual.texture)
 		material.set_shader_parameter("cut_off", 0.5)
