@@ -22,6 +22,7 @@ from gazecue.engine.wire import frame, read_frame
 
 HERE = Path(__file__).parent
 ADAPTERS = HERE.parent / "adapters"
+_NODE_PROJECTS = "tests/adapters/web", "examples/story"
 
 
 def _python_frame_us(objects: int) -> float:
@@ -87,3 +88,12 @@ def measure() -> Iterator[tuple[str, str]]:
     if godot := shutil.which(os.environ.get("GAZECUE_GODOT", "godot")):
         with tempfile.TemporaryDirectory() as folder:
             yield f"Godot: {frames}", _godot_frames(godot, folder)
+    packages = (HERE.parent / each / "node_modules" for each in _NODE_PROJECTS)
+    if not (chromium := shutil.which(os.environ.get("CHROMIUM", "chromium"))):
+        return
+    if all(folder.is_dir() for folder in packages):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            costs = _lines("node", HERE / "client_frame.mjs", chromium, folder)
+        yield f"three.js in Chromium: {frames}", costs
+    else:
+        yield "three.js in Chromium", f"needs `npm install` in {' and '.join(_NODE_PROJECTS)}"

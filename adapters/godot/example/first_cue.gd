@@ -6,5 +6,5 @@ func _ready() -> void:
 	$Camera3D.add_child(headset)
 	$Sphere.add_child(GazecueObject.new())
 	$Cube.add_child(GazecueGuide.new())
-	headset.engine_ready.connect(headset.start_trial.bind("1"))
+	headset.start_trial("1")
 	headset.first_look.connect(func(id: String) -> void: print("first look at ", id))

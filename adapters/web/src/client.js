@@ -34,7 +34,11 @@ export class Client {
     this.#hello = { headset: "web", axes: "openxr", ...hello, events: [...events, ...NEEDED_EVENTS] };
     this.#link = new Link(
       url,
-      () => ({ ...this.#hello, time: this.#usesOwnClock ? now() : undefined }),
+      () => ({
+        ...this.#hello,
+        simulated: this.#hello.simulated || this.#hello.gaze_source === "mouse",
+        time: this.#usesOwnClock ? now() : undefined,
+      }),
       (message) => this.#receive(message),
     );
   }
@@ -48,6 +52,7 @@ export class Client {
   }
 
   get cues() {
+    if (!this.#cues.size) return [];
     for (const [id, { until }] of this.#cues) if (now() > until) this.#cues.delete(id);
     return Array.from(this.#cues.values(), ({ cue }) => cue);
   }
@@ -70,7 +75,7 @@ export class Client {
 
   frame(sample = {}) {
     const time = this.#timeOf(sample);
-    this.#timeOutGuides(time);
+    if (this.#requests.size) this.#timeOutGuides(time);
     this.#sendFrame(time, sample, this.#outbox.take(time));
     if (this.connected ? this.#owesAll : time > this.#restatedAt + RESTATE_S) this.#restate(time);
   }
@@ -159,19 +164,17 @@ export class Client {
   }
 
   #sendFrame(time, { head, gaze }, { meshes, scene }) {
-    if (!this.#link.wantsFrames) return;
-    let fields = head ? `,"head":${JSON.stringify(head)}` : "";
-    if (gaze) fields += `,"gaze":${JSON.stringify(gaze, withUnitDirections)}`;
-    this.#link.send(time, fields, scene, meshes);
+    if (this.#link.isClosed) return;
+    this.#link.send({ time, head, gaze: withUnitDirections(gaze) }, scene, meshes);
   }
 
   /** Say what stands, for an engine that may get the kept frames and none before them. */
   #restate(time) {
-    if (!this.#link.wantsFrames) return;
+    if (this.#link.isClosed) return;
     this.#outbox.repeatAll();
     const { meshes, scene } = this.#outbox.take(time);
-    const fields = `,"restates":"${this.connected ? "all" : "scene"}"`;
-    this.#link.send(time, fields, scene, this.connected ? meshes : []);
+    const restates = this.connected ? "all" : "scene";
+    this.#link.send({ time, restates }, scene, this.connected && !this.#link.keptAll ? meshes : []);
     [this.#owesAll, this.#restatedAt] = [false, time];
   }
 
@@ -252,8 +255,12 @@ export class Client {
 }
 
 /** The engine takes a length other than 1 for no data, which some trackers write as (-1, -1, -1). */
-function withUnitDirections(key, value) {
-  if (key !== "direction" || !Array.isArray(value) || value.every((each) => each === -1)) return value;
-  const length = Math.hypot(...value);
-  return length > 0 && Math.abs(length - 1) > 1e-3 ? value.map((each) => each / length) : value;
+function withUnitDirections(gaze) {
+  if (!gaze) return undefined;
+  if (gaze.left || gaze.right) gaze = { ...gaze, left: withUnitDirections(gaze.left), right: withUnitDirections(gaze.right) };
+  const { direction } = gaze;
+  if (!Array.isArray(direction)) return gaze;
+  const length = Math.sqrt(direction[0] ** 2 + direction[1] ** 2 + direction[2] ** 2);
+  if (!(length > 0 && Math.abs(length - 1) > 1e-3) || direction.every((each) => each === -1)) return gaze;
+  return { ...gaze, direction: direction.map((each) => each / length) };
 }

@@ -13,12 +13,12 @@ const encoder = new TextEncoder();
 const CLOSING = encoder.encode("]}");
 const MOST_SPARES = 128;
 
-/** A frame's bytes, in the spare buffer if they suit it: a new one costs more than filling it. */
-function withScene(opening, scene, spare) {
-  const most = 3 * opening.length + scene.length + CLOSING.length;
+/** Fill the empty list that ends a frame's text, in the spare buffer if it suits: a new one costs more. */
+function withScene(text, scene, spare) {
+  const most = 3 * text.length + scene.length;
   const suits = spare?.byteLength >= most && spare.byteLength < 4 * most;
   const bytes = new Uint8Array(suits ? spare : Math.ceil(1.1 * most));
-  const { written } = encoder.encodeInto(opening, bytes);
+  const written = encoder.encodeInto(text, bytes).written - CLOSING.length;
   bytes.set(scene, written);
   bytes.set(CLOSING, written + scene.length);
   return bytes.subarray(0, written + scene.length + CLOSING.length);
@@ -26,6 +26,8 @@ function withScene(opening, scene, spare) {
 
 export class Link {
   connected = false;
+  /** At the welcome, the kept frames began with the first, so they held every mesh. */
+  keptAll = false;
   #url;
   #hello;
   #onMessage;
@@ -35,7 +37,7 @@ export class Link {
   #key;
   #heard = 0;
   #seq = 0;
-  #kept = []; // of {seq, time, parts, bytes}, the oldest first
+  #kept = []; // of {seq, time, meshes, whole, bytes}, the oldest first
   #keptBytes = 0;
   #spares = []; // the buffers of forgotten frames
 
@@ -48,18 +50,22 @@ export class Link {
     this.#timer = setInterval(() => this.#tick(), TICK_MS);
   }
 
-  /** Whether an engine has this app's earlier frames, and so may come to want the next. */
-  get wantsFrames() {
-    return this.#key !== undefined && this.#timer !== undefined;
+  get #firstSeq() {
+    return this.#kept[0]?.seq ?? this.#seq + 1;
   }
 
-  /** Send a frame: the JSON of its fields after `time`, its scene's bytes, and the meshes before it. */
-  send(time, fields, scene, meshes) {
+  get isClosed() {
+    return this.#timer === undefined;
+  }
+
+  /** Send a frame: its fields, its scene's bytes, and the meshes that go before it. */
+  send({ time, head, gaze, restates }, scene, meshes) {
     const seq = ++this.#seq;
-    const opening = `{"type":"frame","seq":${seq},"time":${time}${fields}`;
-    const whole = scene ? withScene(`${opening},"scene":[`, scene, this.#spares.pop()) : `${opening}}`;
-    const frame = { seq, time, parts: [...meshes, whole], bytes: whole.length };
-    for (const mesh of meshes) frame.bytes += mesh.byteLength;
+    const text = JSON.stringify({ type: "frame", seq, time, head, gaze, restates, scene: scene ? [] : undefined });
+    const whole = scene ? withScene(text, scene, this.#spares.pop()) : text;
+    const frame = { seq, time, meshes, whole, bytes: whole.length };
+    // The first holds the whole scene's meshes, which must not cost it its trial.
+    if (seq > 1) for (const mesh of meshes) frame.bytes += mesh.byteLength;
     this.#kept.push(frame);
     this.#keptBytes += frame.bytes;
     if (this.connected) this.#transmit(frame);
@@ -88,8 +94,7 @@ export class Link {
     const socket = (this.#socket = new WebSocket(this.#url));
     this.#ticks = 0;
     socket.onopen = () => {
-      const firstSeq = this.#kept[0]?.seq ?? this.#seq + 1;
-      const resume = this.#key && { key: this.#key, first_seq: firstSeq, heard: this.#heard };
+      const resume = { key: this.#key, first_seq: this.#firstSeq, heard: this.#heard };
       socket.send(JSON.stringify({ type: "hello", ...this.#hello(), keep_s: KEEP_S, ...resume }));
     };
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
@@ -133,6 +138,7 @@ export class Link {
 
   #welcome({ key, resumed, received, backlog = false }) {
     this.#key = key;
+    this.keptAll = this.#firstSeq === 1;
     if (!backlog) this.#forget((oldest) => !resumed || oldest.seq <= received);
     if (!resumed) this.#heard = 0;
     if (!resumed && !backlog) this.#seq = 0;
@@ -142,13 +148,13 @@ export class Link {
   }
 
   #transmit(frame) {
-    for (const part of frame.parts) this.#socket.send(part);
+    for (const mesh of frame.meshes) this.#socket.send(mesh);
+    this.#socket.send(frame.whole);
   }
 
   #forget(isDone) {
     while (this.#kept.length && isDone(this.#kept[0])) {
-      const { bytes, parts } = this.#kept.shift();
-      const { buffer } = parts.at(-1);
+      const { bytes, whole: { buffer } } = this.#kept.shift();
       this.#keptBytes -= bytes;
       if (buffer && this.#spares.length < MOST_SPARES) this.#spares.push(buffer);
     }

@@ -132,6 +132,46 @@ func remodelled() -> void:
 	await frames(3)
 
 
+func early_trial() -> void:
+	var trial := GazecueTrial.new()
+	trial.objects = [mark(cube("cup", Vector3(0, 1, 2)))]
+	root.add_child(trial)
+	await join()
+
+
+## It needs a renderer, which is what holds a MultiMesh's transforms.
+func copies() -> void:
+	var fence: MultiMeshInstance3D = put(MultiMeshInstance3D.new(), "fence", Vector3(0, 0, -5), null)
+	fence.multimesh = many(cube_mesh, 400)
+	fence.multimesh.visible_instance_count = 300
+	mark(fence)
+	var wood: MultiMeshInstance3D = put(MultiMeshInstance3D.new(), "wood", Vector3(0, 0, 5000), null)
+	wood.multimesh = many(SphereMesh.new(), 400)
+	mark(wood)
+	var maze: GridMap = put(GridMap.new(), "maze", Vector3(0, 10, 0), null)
+	maze.mesh_library = MeshLibrary.new()
+	maze.mesh_library.create_item(0)
+	maze.mesh_library.set_item_mesh(0, cube_mesh)
+	maze.mesh_library.set_item_mesh_transform(0, Transform3D(Basis(), Vector3(0.25, 0, 0)))
+	maze.set_cell_item(Vector3i(0, 0, 0), 0)
+	maze.set_cell_item(Vector3i(3, 0, 1), 0, maze.get_orthogonal_index_from_basis(Basis(Vector3.UP, PI)))
+	mark(maze)
+	maze.add_child(GazecueCueDisplay.new())
+	await join()
+	say("on", {"object": "maze", "highlight": 1.0})
+	await frames(3)
+
+
+func many(mesh: Mesh, count: int) -> MultiMesh:
+	var made := MultiMesh.new()
+	made.transform_format = MultiMesh.TRANSFORM_3D
+	made.mesh = mesh
+	made.instance_count = count
+	for index in count:
+		made.set_instance_transform(index, Transform3D(Basis.from_scale(Vector3(1, 2, 1)), Vector3(2 * index, 0, 0)))
+	return made
+
+
 func fast_tracker() -> void:
 	headset.gaze_source = GazecueHeadset.GazeSource.SCRIPT
 	headset.channels = ["pupil_mm"]
@@ -183,7 +223,7 @@ func cued(parent: Node) -> MeshInstance3D:
 
 
 func say(state: String, fields := {}) -> void:
-	headset._hear({"type": "cue", "id": "g", "object": "lantern", "ttl_s": 1e9, "state": state}.merged(fields), 0)
+	headset._hear({"type": "cue", "id": "g", "object": "lantern", "ttl_s": 1e9, "state": state}.merged(fields, true), 0)
 
 
 func cart() -> void:

@@ -82,6 +82,20 @@ def test_the_manual_shows_the_example_which_is_under_15_lines():
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+def test_the_copies_in_a_multimesh_or_gridmap_go_as_one_mesh_up_to_a_limit(project):
+    window = ["--resolution", "64x64", "--audio-driver", "Dummy", "--path", project]
+    run = run_app(["xvfb-run", "-a", GODOT, *window, "--script", "scenes.gd", "--", "copies"])
+    world = World(run.visits[0])
+    assert world.extent("fence") == [[-0.5, -1, -5.5], [598.5, 1, -4.5]]
+    assert world.extent("maze") == [[0.75, 10.5, 0.5], [7.25, 11.5, 3.5]]
+    meshes = {mesh["id"]: mesh["triangles"] for mesh in run.visits[0].meshes}
+    fence = world.objects["fence"]["mesh"]
+    assert len(meshes[fence]) == 300 * 36 and len(set(meshes[fence])) == len(world.meshes[fence])
+    assert "gaze goes through wood of 'wood'" in run.output
+    assert world.objects["wood/0"]["hides"] is False
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
 @pytest.mark.parametrize("renderer", ["gl_compatibility", "mobile"])
 def test_the_change_on_screen_rises_with_the_strength(project, tmp_path, renderer):
     """Without Vulkan, Godot draws both with the first renderer."""

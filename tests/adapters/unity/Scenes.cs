@@ -28,6 +28,8 @@ static class Scenes
             case "no_tracker": NoTracker(); break;
             case "next_scene": NextScene(); break;
             case "early_trial": EarlyTrial(); break;
+            case "held_trial": HeldTrial(arguments[1]); break;
+            case "hills": Hills(); break;
             case "cart": Cart(); break;
             case "flicker": Flicker(); break;
         }
@@ -147,15 +149,51 @@ static class Scenes
 
     static void EarlyTrial()
     {
+        var trial = Things.Empty("trial", Vector3.zero).AddComponent<GazecueTrial>();
+        trial.objects = new[] { Mark(Things.Cube("cup", new Vector3(0, 1, 2))) };
+        trial.enabled = true;
+        Connect();
+    }
+
+    // A ramp along x, too fine to be sent as it is, with one hole.
+    static void Hills()
+    {
+        GameObject hills = Things.Empty("hills", new Vector3(10, 1, 20));
+        hills.transform.localRotation = Quaternion.AngleAxis(90, Vector3.up);
+        hills.transform.localScale = Vector3.one * 2;
+        var data = hills.AddComponent<Terrain>().terrainData = new TerrainData
+        {
+            name = "ramp", size = new Vector3(1024, 100, 512), treeInstanceCount = 1, Heights = new float[1025, 1025], IsSurface = new bool[1025, 1025],
+        };
+        for (int z = 0; z <= 1024; z++)
+            for (int x = 0; x <= 1024; x++)
+            {
+                data.Heights[z, x] = x / 1024f;
+                data.IsSurface[z, x] = x != 1 || z != 9;
+            }
+        Mark(hills);
+        Connect();
+    }
+
+    static void HeldTrial(string id)
+    {
+        headset.headsetId = id;
+        headset.transport = Transport.Lsl;
+        bool begun = false;
+        headset.Events.EventReceived += heard =>
+        {
+            if (heard.Type != "trial_start") return;
+            begun = true;
+            Console.WriteLine("trial of " + string.Join(" ", heard.Fields.Items<string>("objects")));
+        };
         GameObject stimuli = Things.Empty("stimuli", Vector3.zero), cup = Things.Cube("cup", new Vector3(0, 1, 2), stimuli);
         Mark(cup);
         stimuli.AddComponent<GazecueTrial>().enabled = headset.enabled = true;
-        for (int frame = 0; frame < 3 || !headset.Ready; frame++, Thread.Sleep(5))
+        for (; !begun; Thread.Sleep(11))
         {
-            Step();
+            MonoBehaviour.RunFrame(clock.Elapsed.TotalSeconds / 100); // so that a busy machine has time to connect
             if (cup.activeSelf != headset.Ready) Console.WriteLine("shown at the wrong time");
         }
-        Frames(2);
     }
 
     static GazecueCueDisplay Cued(GameObject parent)

@@ -10,8 +10,9 @@ import sys
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
-from app_scenes import SceneChecks, run_app
+from app_scenes import SceneChecks, World, run_app
 from exchanges import EXCHANGES, play
 
 from gazecue.adapters.lsl.library import configuration, load_lsl
@@ -195,10 +196,17 @@ class TestScenes(SceneChecks):
         assert "asked for com.oculus.permission.EYE_TRACKING" in output
         assert "eye tracking was not allowed" in output
 
-    def test_a_trial_that_is_enabled_early_appears_and_begins_once_the_engine_is_ready(self, scene):
-        run = scene("early_trial")
-        assert [each["type"] for each in run.visits[0].messages].count("trial_start") == 1
-        assert "wrong time" not in run.output and "may be lost" not in run.output
+    def test_terrain_goes_as_a_mesh_with_its_holes_that_is_never_above_it(self, scene):
+        run = scene("hills")
+        world = World(run.visits[0])
+        (part,), (mesh,) = world.parts("hills"), run.visits[0].meshes
+        assert world.extent(part) == [[10, 1, 20], [1034, 100.902, 532]]
+        x, y, z = world.meshes[mesh["id"]].T
+        assert np.allclose(y, np.maximum(x - 1, 0) * 100 / 1024, atol=1e-4)
+        corners = np.reshape(mesh["triangles"], (-1, 3))
+        assert len(corners) == 2 * (512**2 - 1)
+        assert not ((x[corners].max(1) == 2) & (z[corners].min(1) == 4)).any()
+        assert "gaze goes through the trees painted on 'hills'" in run.output
 
 
 def test_scripts_get_the_editors_defaults_and_released_scenes_keep_theirs(scenes):
@@ -276,6 +284,15 @@ def test_a_closing_outlet_sends_no_trial_again(core, liblsl, subject, read_strea
             while True:
                 heard.append(json.loads(reader.pull()[0][0]))
     assert [each["trial"] for each in heard if "trial" in each] == list(map(str, range(200)))
+
+
+def test_over_lsl_an_early_trial_is_shown_and_begins_once_the_engine_is_ready(
+    lab, subject, liblsl, tmp_path
+):
+    program = build(
+        tmp_path / "held.exe", "-define:UNITY_ANDROID", *LSL, *PACKAGE, HERE / "Scenes.cs"
+    )
+    assert lab.run("mono", program, "held_trial", subject, **liblsl) == ["trial of cup"]
 
 
 @pytest.mark.parametrize("transport", ["lsl", "websocket"])

@@ -5,15 +5,15 @@ import { createServer } from "node:http";
 import { chromium } from "playwright-core";
 import { answer } from "../../../examples/story/server.js";
 
-const FLAGS = [
+export const FLAGS = [
   ...["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic", "--no-first-run"],
   ...["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"],
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 const IMPORTS = { three: "/three/three.module.js", "gazecue/three": "/gazecue/three/index.js" };
 // An isolated page has a finer clock.
-const ISOLATED = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
-const EMPTY = `<!doctype html><link rel="icon" href="data:,"><body style="margin:0">
+export const ISOLATED = { "cross-origin-opener-policy": "same-origin", "cross-origin-embedder-policy": "require-corp" };
+export const EMPTY = `<!doctype html><link rel="icon" href="data:,"><body style="margin:0">
   <script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
 
 /** Give `use` a page and its origin, then print what it returns, with what went wrong, as JSON. */

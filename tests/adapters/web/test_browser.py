@@ -59,6 +59,17 @@ async def test_what_is_drawn():
     assert drawn["places"] == {name: pytest.approx(place) for name, place in places.items()}
 
 
+async def test_instances_and_skins_are_sent_as_they_are_drawn():
+    result = await in_browser("shapes.js")
+    for view in result["views"]:
+        for name, (covered, differing) in view.items():
+            assert covered > 300 and differing < covered / 100, (name, result["views"])
+    assert result["meshes"] == [4, 5]  # a move sends none, and a change of instances one
+    assert not {"shoulder", "elbow"} & set(result["ids"])
+    (refusal,) = result["refusals"]
+    assert 'gaze goes through "wood"' in refusal
+
+
 async def test_the_manuals_first_cue_with_the_mouse_and_in_an_emulated_headset():
     async with listening() as engine:
         result = await in_browser("first-cue.js", engine)
@@ -84,3 +95,4 @@ async def test_the_first_look_picks_the_storys_ending(tmp_path, goal, ending):
         trials = analyze([tmp_path / "story.xdf"], tmp_path / "results").table("trials")
     (first,) = trials.filter(first=1).to_dicts()
     assert (first["object"], first["gaze_source"], first["frozen"]) == (goal, "mouse", 0)
+    assert first["simulated"]

@@ -4,7 +4,7 @@ extends Node
 ##
 ## Events are dictionaries with the engine's own field names. No call waits for the engine.
 
-## The engine reads this app's frames: trials may begin.
+## The engine reads this app's frames, those of the last 30 s included.
 signal engine_ready
 ## With the id of the object that a trial's first look went to.
 signal first_look(object_id: String)

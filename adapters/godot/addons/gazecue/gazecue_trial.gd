@@ -38,10 +38,8 @@ func _process(_delta: float) -> void:
 	_due = false
 	_count += 1
 	var headset := GazecueHeadset.current
-	# It is never put off: a late onset would give wrong first looks, and no sign of it.
-	if headset == null or not headset.is_ready:
-		push_warning("gazecue: a trial began before the engine was ready, and may be lost; enable it on engine_ready")
 	if headset == null:
+		push_warning("gazecue: a trial began with no GazecueHeadset in the tree, and is lost")
 		return
 	var options := {"condition": condition} if condition else {}
 	if objects:

@@ -37,7 +37,7 @@ namespace Gazecue
         [Tooltip("For LSL: with no configuration of your own, write one that keeps discovery on this computer.")]
         public bool thisComputerOnly = true;
 
-        [Tooltip("The engine reads this app's streams: trials may begin.")]
+        [Tooltip("The engine reads this app's streams. On LSL, a trial must wait for this.")]
         public UnityEvent onReady = new UnityEvent();
         [Tooltip("With the id of the object that a trial's first look went to.")]
         public TextEvent onFirstLook = new TextEvent();
@@ -58,8 +58,11 @@ namespace Gazecue
 
         public bool Ready { get { return Events.Ready; } }
 
-        /// <summary>Whether an engine, if one runs, is about to answer for the first time.</summary>
-        internal bool IsConnecting { get { return !Ready && Time.unscaledTime < connectsBy; } }
+        /// <summary>Whether what is sent now is lost. WebSocket keeps it for the engine; LSL does not.</summary>
+        internal bool IsUnheard { get { return !Ready && !(link is WebSocketLink); } }
+
+        /// <summary>Whether it is unheard, but an engine, if one runs, is about to answer for the first time.</summary>
+        internal bool IsConnecting { get { return IsUnheard && Time.unscaledTime < connectsBy; } }
 
         public Hint LatestHint { get { return link == null ? Hint.None : link.LatestHint(); } }
 

@@ -35,7 +35,7 @@ namespace Gazecue
             Show();
             due = false;
             count++;
-            if (headset == null || !headset.Ready)
+            if (headset == null || headset.IsUnheard)
                 Debug.LogWarning("gazecue: a trial began before the engine was ready, and may be lost; enable it from On Ready", this);
             if (headset == null) return;
             open = this;

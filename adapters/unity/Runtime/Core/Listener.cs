@@ -27,7 +27,7 @@ namespace Gazecue
         /// <summary>Events that the numbering shows were lost, and text that was no event.</summary>
         public long Missed { get; internal set; }
 
-        /// <summary>Whether the engine reads this app's scene. A trial begun before that is lost.</summary>
+        /// <summary>Whether the engine reads this app's scene. On LSL, a trial begun before that is lost.</summary>
         public bool Ready { get; private set; }
 
         /// <summary>The cues to show now.</summary>

@@ -11,7 +11,7 @@ namespace Gazecue
     /// <summary>Keeps a WebSocket to the engine open, off the app's threads, and carries on after a cut.</summary>
     sealed class Connection
     {
-        const int SilenceMs = 3000, RetryMs = 1000, LingerMs = 2000;
+        const int SilenceMs = 3000, FirstRetryMs = 250, RetryMs = 1000, LingerMs = 2000;
         const int MaxUnread = 20000; // events, while the app is paused; the oldest are dropped
 
         /// <summary>All that the engine has said but hints, in order.</summary>
@@ -19,11 +19,14 @@ namespace Gazecue
         public volatile EngineEvent NewestHint;
         public int Dropped;
 
-        /// <summary>Counts the welcomes after which the engine knew nothing of this app.</summary>
+        /// <summary>Counts the welcomes that made it forget the kept frames.</summary>
         public volatile int Session;
 
         /// <summary>The engine has asked for the kept frames, and waits for all that they build on.</summary>
         public volatile bool OwesAll;
+
+        /// <summary>The kept frames began with the first, so they held every mesh.</summary>
+        public volatile bool KeptAll;
 
         readonly Uri address;
         readonly Func<JsonWriter> greeting;
@@ -50,7 +53,7 @@ namespace Gazecue
         {
             lock (kept)
             {
-                if (session == 0 || session != Session || ended) return;
+                if (session != Session || ended) return;
                 kept.Add(frame, flowing);
             }
             Wake();
@@ -60,7 +63,7 @@ namespace Gazecue
         public Task Finish()
         {
             finishing = true;
-            abandon.CancelAfter(Session == 0 ? 0 : LingerMs);
+            abandon.CancelAfter(LingerMs);
             Wake();
             return running;
         }
@@ -78,7 +81,8 @@ namespace Gazecue
                 try { await Converse(); }
                 catch (Exception) { } // each runtime has its own ways to say that the engine is not there
                 flowing = false;
-                if (!ended) await Task.WhenAny(Task.Delay(RetryMs, abandon.Token));
+                if (finishing && key == null) return;
+                if (!ended) await Task.WhenAny(Task.Delay(key == null ? FirstRetryMs : RetryMs, abandon.Token));
             }
         }
 
@@ -114,7 +118,6 @@ namespace Gazecue
         string Hello()
         {
             JsonWriter hello = greeting().Add("keep_s", KeptFrames.KeepS);
-            if (key == null) return hello.ToString();
             lock (kept) return hello.Add("key", key).Add("first_seq", kept.First).Add("heard", heard).ToString();
         }
 
@@ -124,9 +127,10 @@ namespace Gazecue
             key = welcome.Text("key");
             lock (kept)
             {
-                OwesAll = welcome.Flag("backlog") == true && Session > 0;
+                KeptAll = kept.First == 1;
+                OwesAll = welcome.Flag("backlog") == true;
                 if (OwesAll) heard = 0;
-                else if (welcome.Flag("resumed") == true && Session > 0) kept.ForgetThrough((long)(welcome.Number("received") ?? 0));
+                else if (welcome.Flag("resumed") == true) kept.ForgetThrough((long)(welcome.Number("received") ?? 0));
                 else
                 {
                     kept.StartAfresh();

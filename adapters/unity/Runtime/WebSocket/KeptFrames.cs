@@ -32,7 +32,7 @@ namespace Gazecue
         public void Add(Frame frame, bool flowing)
         {
             frames[frame.Seq = Next] = frame;
-            bytes += frame.Size;
+            bytes += Counted(frame);
             while (frames.Count > 0 && (frame.Time - frames[First].Time > KeepS || (bytes > MaxBytes && !flowing))) ForgetThrough(First);
         }
 
@@ -46,7 +46,7 @@ namespace Gazecue
         {
             for (; First <= seq && frames.Count > 0; First++)
             {
-                bytes -= frames[First].Size;
+                bytes -= Counted(frames[First]);
                 frames.Remove(First);
             }
         }
@@ -56,5 +56,8 @@ namespace Gazecue
             ForgetThrough(Next);
             First = 1;
         }
+
+        // The first frame holds the whole scene's meshes, which must not cost it its trial.
+        static long Counted(Frame frame) { return frame.Seq == 1 ? 0 : frame.Size; }
     }
 }

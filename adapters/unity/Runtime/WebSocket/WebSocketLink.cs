@@ -36,7 +36,7 @@ namespace Gazecue
         readonly Queue<Frame> waiting = new Queue<Frame>();
         Frame building;
         double sentUntil = double.NegativeInfinity, restatedAt = double.NegativeInfinity;
-        int session, messages;
+        int session = -1, messages;
         bool disposed;
 
         /// <param name="token">The engine's, if it has one.</param>
@@ -96,7 +96,7 @@ namespace Gazecue
             if (current != session) scene.Restate(frameStamp);
             Frame frame = Build(frameStamp), restatement = null;
             bool open = connection.IsOpen;
-            if (current > 0 && (open ? connection.OwesAll : frameStamp > restatedAt + RestateS)) restatement = Restate(frameStamp, open);
+            if (open ? connection.OwesAll : frameStamp > restatedAt + RestateS) restatement = Restate(frameStamp, open);
             if (open) restatedAt = double.NegativeInfinity;
             lock (waiting)
             {
@@ -153,13 +153,13 @@ namespace Gazecue
         }
 
         // Says what stands, for an engine that may get the kept frames and none before them.
-        Frame Restate(double stamp, bool withMeshes)
+        Frame Restate(double stamp, bool open)
         {
             scene.Restate(stamp);
-            text.Add(withMeshes ? ",\"restates\":\"all\"" : ",\"restates\":\"scene\"");
+            text.Add(open ? ",\"restates\":\"all\"" : ",\"restates\":\"scene\"");
             Frame frame = Build(stamp);
-            if (withMeshes) connection.OwesAll = false;
-            else frame.Meshes = null;
+            if (open) connection.OwesAll = false;
+            if (!open || connection.KeptAll) frame.Meshes = null;
             restatedAt = stamp;
             return frame;
         }

@@ -50,7 +50,7 @@ export class Gazecue extends Client {
       this.#source = source;
       this.declare({ gaze_source: source });
     }
-    this.frame({ head, gaze: gaze && { ...gaze, channels } });
+    this.frame({ head, gaze: gaze && { direction: gaze.direction, channels } });
   }
 
   idOf(object) {

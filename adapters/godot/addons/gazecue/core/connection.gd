@@ -17,10 +17,12 @@ const FINAL_REFUSALS := {
 	"replaced": "another connection has taken this one's place",
 }
 
-## Counts the welcomes after which the engine knew nothing of this app.
+## Counts the welcomes that made it forget the kept frames.
 var session := 0
 ## The engine has asked for the kept frames, and waits for all that they build on.
 var owes_all := false
+## The kept frames began with the first, so they held every mesh.
+var kept_all := false
 var is_flowing := false
 var has_ended := false
 
@@ -46,13 +48,14 @@ func _init(address: String, hello: Dictionary) -> void:
 
 ## `fields` is the frame's JSON after its time, each field with a leading comma.
 func send(time: float, fields: String, meshes: Array[PackedByteArray]) -> void:
-	if session == 0 or has_ended:
+	if has_ended:
 		return
 	var seq := _first + _kept.size()
 	var text := '{"type":"frame","seq":%d,"time":%.6f%s}' % [seq, time, fields]
 	var bytes := text.length()
-	for mesh in meshes:
-		bytes += mesh.size()
+	if seq > 1: # the first holds the whole scene's meshes, which must not cost it its trial
+		for mesh in meshes:
+			bytes += mesh.size()
 	_kept[seq] = [time, meshes, text, bytes]
 	_kept_bytes += bytes
 	while _kept and (time - _kept[_first][0] > KEEP_S or (_kept_bytes > MAX_KEPT_BYTES and not is_flowing)):
@@ -91,7 +94,7 @@ func step(now: float, finishing: bool) -> Array[Dictionary]:
 
 
 func is_closed() -> bool:
-	return _socket == null and (has_ended or session == 0)
+	return _socket == null and (has_ended or (_key == "" and _retry_at > 0))
 
 
 func _connect(now: float) -> void:
@@ -106,9 +109,9 @@ func _connect(now: float) -> void:
 
 
 func _greet(now: float) -> void:
-	var hello := _hello.merged({"time": now, "keep_s": KEEP_S})
+	var hello := _hello.merged({"time": now, "keep_s": KEEP_S, "first_seq": _first})
 	if _key != "":
-		hello.merge({"key": _key, "first_seq": _first, "heard": _heard})
+		hello.merge({"key": _key, "heard": _heard})
 	_socket.send_text(JsonText.of(hello))
 	_greeted = true
 
@@ -117,10 +120,11 @@ func _hear(said: Dictionary) -> void:
 	match said["type"]:
 		"welcome":
 			_key = said.get("key", "")
-			owes_all = said.get("backlog", false) and session > 0
+			kept_all = _first == 1
+			owes_all = said.get("backlog", false)
 			if owes_all:
 				_heard = 0
-			elif said.get("resumed", false) and session > 0:
+			elif said.get("resumed", false):
 				_forget_through(said.get("received", 0))
 			else:
 				_forget_through(_first + _kept.size())

@@ -24,7 +24,7 @@ var _thread: Thread
 var _connection: Connection
 var _requests: Requests
 var _objects := PosedObjects.new()
-var _session := 0
+var _session := -1
 var _gaze_is_head: bool
 # Frames must leave in time order, so each waits here for the gaze that was sampled before it.
 var _waiting: Array[Array] = []
@@ -122,7 +122,7 @@ func _run(_link: RefCounted, earlier: Array[Thread]) -> void:
 		var finish_by := _finish_by
 		_lock.unlock()
 		_step(finish_by < INF)
-		if finish_by < INF and (now() > finish_by or _connection.is_closed() or _connection.session == 0):
+		if finish_by < INF and (now() > finish_by or _connection.is_closed()):
 			return
 		OS.delay_usec(1000 if _connection.is_flowing else 10_000)
 
@@ -172,15 +172,14 @@ func _write_frame(time: float, carriers: Dictionary, entries: Array, transforms:
 		_objects.forget()
 		_requests.restate(time)
 		_requests.add_subject_to(messages)
-	if _session > 0:
-		_objects.describe(time, entries, transforms, carriers, messages, meshes)
+	_objects.describe(time, entries, transforms, carriers, messages, meshes)
 	_requests.take_unsent(time, messages)
 	var head: Transform3D = carriers["@head"]
 	var fields := ',"head":{%s}' % JsonText.pose(head.origin, head.basis.get_rotation_quaternion())
 	_waiting.append([time, fields + _scene_field(messages), meshes])
 	if _connection.is_flowing:
 		_restated_at = -INF
-	if _session > 0 and (_connection.owes_all if _connection.is_flowing else time > _restated_at + RESTATE_S):
+	if _connection.owes_all if _connection.is_flowing else time > _restated_at + RESTATE_S:
 		_restate(time, carriers, entries, transforms)
 	_release_before(INF if _gaze_is_head else time - GAZE_WAIT_S)
 
@@ -189,13 +188,15 @@ func _write_frame(time: float, carriers: Dictionary, entries: Array, transforms:
 func _restate(time: float, carriers: Dictionary, entries: Array, transforms: Array) -> void:
 	var messages: Array[String] = []
 	var meshes: Array[PackedByteArray] = []
+	var with_meshes := _connection.is_flowing and not _connection.kept_all
 	_objects.forget()
-	_requests.restate(time, _connection.is_flowing)
+	_requests.restate(time, with_meshes)
 	_requests.add_subject_to(messages)
 	_objects.describe(time, entries, transforms, carriers, messages, meshes)
 	_requests.take_unsent(time, messages)
-	if not _connection.is_flowing:
+	if not with_meshes:
 		meshes.clear()
+	if not _connection.is_flowing:
 		_restated_at = time
 	_connection.owes_all = false
 	_waiting.append([time, ',"restates":"%s"' % ("all" if _connection.is_flowing else "scene") + _scene_field(messages), meshes])
