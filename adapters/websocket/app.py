@@ -67,7 +67,7 @@ class App:
         return not self._can_resume or hello.first_seq > self._received + 1
 
     def await_backlog(self) -> None:
-        """The app has frames that were meant for an earlier session. Its run is still the same."""
+        """The app has frames from before it connected. Any key says that its run is the same."""
         self.key, self._backlog = self.hello.key or self.key, Backlog(self._now())
 
     def connect(self, connection: Connection, hello: Hello) -> None:

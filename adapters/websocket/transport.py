@@ -109,12 +109,13 @@ class WebSocketTransport:
             next(iter(self._waiting)).refuse(RefusedError("busy", reason))
 
     def _app_for(self, hello: Hello) -> App:
-        id, wants_backlog = hello.headset, bool(hello.key and hello.first_seq is not None)
+        id, wants_backlog = hello.headset, hello.first_seq is not None
         if (app := self._apps.get(id)) and not app.is_over:
             has_key = is_same_secret(hello.key, app.key)
-            wants_backlog = has_key and hello.declared == app.hello.declared
-            if wants_backlog and not app.has_missed_frames(hello):
+            is_same_run = has_key and hello.declared == app.hello.declared
+            if is_same_run and not app.has_missed_frames(hello):
                 return app
+            wants_backlog &= is_same_run or not hello.key
             if app.connection and not has_key:
                 raise RefusedError("taken", f"the id {id!r} is in use by another connection")
             if app.connection:

@@ -53,17 +53,18 @@ def run_app(command):
         visits.append(visit := Visit(json.loads(socket.recv())))
         welcome = {"type": "welcome", "protocol": 1, "key": "k", "resumed": False, "received": 0}
         with contextlib.suppress(ConnectionClosed):
-            socket.send(json.dumps(welcome))
+            socket.send(json.dumps(welcome | {"backlog": True}))
             for data in socket:
                 if isinstance(data, bytes):
                     visit.meshes.append(_binary_mesh(data))
                     continue
-                visit.frames.append(json.loads(data))
+                if "restates" not in (frame := json.loads(data)):
+                    visit.frames.append(frame)
                 with contextlib.suppress(ConnectionClosed):
-                    socket.send(json.dumps({"type": "ack", "received": visit.frames[-1]["seq"]}))
+                    socket.send(json.dumps({"type": "ack", "received": frame["seq"]}))
         visit.close_code = socket.close_code
 
-    with serve(listen, "127.0.0.1", 0, compression=None) as server:
+    with serve(listen, "127.0.0.1", 0, compression=None, max_size=None) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
         done = subprocess.run(
@@ -153,6 +154,13 @@ class SceneChecks:
     def test_it_asks_for_every_event_of_a_headset_but_the_monitors(self, scene):
         types = {event.__struct_config__.tag for event in typing.get_args(wire.AnyEvent)}
         assert set(scene("street").visits[0].hello["events"]) == types - {"view", "engine"}
+
+    def test_a_trial_in_the_first_frame_arrives_in_that_frame_with_its_objects(self, scene):
+        run = scene("early_trial")
+        first, *later = run.visits[0].frames
+        said = [(each["type"], each.get("id"), each.get("objects")) for each in first["scene"]]
+        assert said[-2:] == [("object", "cup", None), ("trial_start", None, ["cup"])]
+        assert not any("scene" in frame for frame in later[:-1]) and "lost" not in run.output
 
     def test_the_subject_outlasts_a_change_of_scene(self, scene):
         first, second = scene("next_scene").visits
