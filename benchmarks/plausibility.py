@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from gazecue.engine.errors import InputError
 from gazecue.engine.settings import Settings
 from gazecue.engine.streams.excerpt import Signal
-from gazecue.engine.streams.plausibility import Judge, check
+from gazecue.engine.streams.judge import Judge
+from gazecue.engine.streams.plausibility import check
 from gazecue.engine.streams.reader import StreamReader
 from gazecue.engine.streams.readings import Reading, Readings, length_unit_of
 from gazecue.recordings.reading.checks import signals_of

@@ -12,7 +12,8 @@ from gazecue.engine.settings import settings_from
 from gazecue.engine.streams.channels import listing
 from gazecue.engine.streams.evidence import Evidence
 from gazecue.engine.streams.excerpt import Signal
-from gazecue.engine.streams.plausibility import Finding, Judge, check
+from gazecue.engine.streams.judge import Judge
+from gazecue.engine.streams.plausibility import Finding, check
 from gazecue.engine.streams.readings import SettingsTable, as_toml
 from gazecue.recordings.formats.delimited import TableText
 from gazecue.recordings.reading.csv_log import Clock, describe_log, read_log
