@@ -179,19 +179,22 @@ static class Scenes
     {
         headset.headsetId = id;
         headset.transport = Transport.Lsl;
-        bool begun = false;
+        headset.Scene.StartPeriod("ride");
+        bool ended = false;
         headset.Events.EventReceived += heard =>
         {
+            ended |= heard.Type == "period_end";
             if (heard.Type != "trial_start") return;
-            begun = true;
+            headset.Scene.EndPeriod("ride");
             Console.WriteLine("trial of " + string.Join(" ", heard.Fields.Items<string>("objects")));
         };
         GameObject stimuli = Things.Empty("stimuli", Vector3.zero), cup = Things.Cube("cup", new Vector3(0, 1, 2), stimuli);
         Mark(cup);
         stimuli.AddComponent<GazecueTrial>().enabled = headset.enabled = true;
-        for (; !begun; Thread.Sleep(11))
+        for (; !ended; Thread.Sleep(11))
         {
             MonoBehaviour.RunFrame(clock.Elapsed.TotalSeconds / 100); // so that a busy machine has time to connect
+            if (clock.Elapsed.TotalSeconds > 60) throw new TimeoutException("the period never ended");
             if (cup.activeSelf != headset.Ready) Console.WriteLine("shown at the wrong time");
         }
     }

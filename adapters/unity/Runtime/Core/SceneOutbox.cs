@@ -214,9 +214,9 @@ namespace Gazecue
         }
 
         /// <summary>Makes the next Flush say all that stands, to an engine that knows nothing.</summary>
-        internal void Restate(double now)
+        internal void Restate(double now, bool withOnsets = true)
         {
-            IEnumerable<SceneMessage> onsets = new[] { trial, marker }.Where(each => each != null && now - each.SentAt < OnsetLifeS);
+            IEnumerable<SceneMessage> onsets = new[] { trial, marker }.Where(each => withOnsets && each != null && now - each.SentAt < OnsetLifeS);
             SceneMessage[] standing = periods.Values.Concat(onsets).Concat(guides.Values).Except(steering).ToArray();
             steering.InsertRange(0, standing.Select(each => new SceneMessage { Json = each.Json }));
             removed.Clear();

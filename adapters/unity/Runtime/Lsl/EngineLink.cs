@@ -21,7 +21,7 @@ namespace Gazecue
         readonly Action<string> send;
         Hint hint = Hint.None;
         double polledAt, hintAt, stamp;
-        bool wasRead, disposed;
+        bool wasRead, wasEverRead, disposed;
 
         public EngineLink(string headset, SceneOutbox scene, Listener listener, bool sceneOnly = false, bool simulated = false)
             : this(new HeadsetInfo(headset) { SceneOnly = sceneOnly, Simulated = simulated }, scene, listener) { }
@@ -74,7 +74,9 @@ namespace Gazecue
             // A new reader must learn at once whose gaze this is.
             bool isRead = Outlets.SceneIsRead;
             if (isRead && !wasRead) scene.RepeatAll();
+            if (isRead && !wasEverRead) scene.Restate(frameStamp, false);
             wasRead = isRead;
+            wasEverRead |= isRead;
             stamp = frameStamp;
             scene.Flush(frameStamp, send);
         }
