@@ -90,7 +90,7 @@ class Client(Sender):
             raise
 
     def wait_for_engine(self, timeout_s: float = 30.0) -> None:
-        """Wait until the engine reads these streams. A trial or guide sent before that is lost."""
+        """Wait until the engine reads these streams. Gaze and trials sent before are lost."""
         deadline = time.perf_counter() + timeout_s
         with Subscriber(self._endpoint, ["status"]) as statuses:
             while event := statuses.receive(deadline - time.perf_counter()):

@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, get_args
@@ -24,7 +25,19 @@ from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.errors import InputError
 from gazecue.engine.fields import AxesName, Role
 from gazecue.engine.limits import MAX_EXTRA_CHANNELS, MAX_MESSAGE_BYTES
-from gazecue.engine.messages import Mesh, Message, NewSubject, Refused, Remove, Rig, SceneObject
+from gazecue.engine.messages import (
+    MarkerStart,
+    Mesh,
+    Message,
+    NewSubject,
+    PeriodEnd,
+    PeriodStart,
+    Refused,
+    Remove,
+    Rig,
+    SceneObject,
+    TrialStart,
+)
 from gazecue.engine.samples import Batch
 
 Numbers = Iterable[float]
@@ -158,6 +171,8 @@ class Sender:
         self._locks = {role: threading.RLock() for role in ALL_ROLES}
         self._lock = self._locks["scene"]
         self._is_heard = False  # whether the scene stream had a reader when last checked
+        # The open periods and guides, until the first reader comes.
+        self._unheard: dict[tuple[type, str], bytes] | None = {}
         self._closed = threading.Event()
         if "scene" in sends:
             threading.Thread(target=self._keep_repeating, daemon=True).start()
@@ -283,11 +298,21 @@ class Sender:
         with self._lock:
             outlet, was_heard = self._outlets.get("scene"), self._is_heard
             self._is_heard = bool(outlet and outlet.have_consumers())
+            if self._is_heard and self._unheard is not None:
+                unheard, self._unheard = self._unheard, None
+                if unheard:  # within the lock, so that none is ended before it has begun
+                    for kind in NewSubject, Mesh, Rig, SceneObject:
+                        self._repeat(kind, 0.0)
+                    for text in unheard.values():
+                        self._push("scene", [text], None)
+                    return
         if self._is_heard and not was_heard:
             self.repeat_meshes()
 
     def _remember(self, message: Message, text: bytes, now: float) -> None:
         """Update the messages that are repeated."""
+        if self._unheard is not None:
+            self._keep_unheard(self._unheard, message, text)
         if isinstance(message, Trigger | Cancel | Guide):
             earlier, _ = self._to_repeat[Trigger].get(message.id, (b"", 0.0))
             if earlier != text:
@@ -300,6 +325,28 @@ class Sender:
             self._to_repeat[SceneObject].pop(message.id, None)
         elif isinstance(message, Cancel | Guide):
             self._to_repeat[Trigger].pop(message.id, None)
+
+    def _keep_unheard(
+        self, unheard: dict[tuple[type, str], bytes], message: Message, text: bytes
+    ) -> None:
+        if isinstance(message, PeriodStart):
+            unheard[PeriodStart, str(message.period)] = text
+        elif isinstance(message, PeriodEnd):
+            unheard.pop((PeriodStart, str(message.period)), None)
+        elif isinstance(message, Guide):
+            unheard[Guide, message.id] = text
+        elif isinstance(message, Cancel | Trigger):
+            unheard.pop((Guide, message.id), None)
+        elif isinstance(message, NewSubject):
+            before = self._to_repeat[NewSubject].get("")
+            if before and getattr(wire.read_message(before[0]), "id", None) != message.id:
+                unheard.clear()
+        elif isinstance(message, TrialStart | MarkerStart):
+            warnings.warn(
+                "nothing reads this app's streams yet, so its trial or marker is lost with its "
+                "gaze; call wait_for_engine() first",
+                stacklevel=2,
+            )
 
     def _keep_repeating(self) -> None:
         while not self._closed.wait(_REPEAT_S / 4):

@@ -15,6 +15,7 @@ from gazecue.adapters.client import (
     Guide,
     Mesh,
     NewSubject,
+    PeriodStart,
     Remove,
     Rig,
     SceneObject,
@@ -65,6 +66,19 @@ print(sorted({{"numba", "llvmlite", "river", "scipy", "polars"}} & set(sys.modul
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 
 
+def test_open_periods_and_guides_wait_for_the_first_reader(app, subject, read_stream):
+    app.send(CUP, Guide("gone", "cup"), Cancel("gone"), Guide("g", "cup"))
+    app.start_period("over")
+    app.end_period("over")
+    app.start_period("ride")
+    with pytest.warns(UserWarning, match="wait_for_engine"):
+        app.send(TrialStart("1"))
+    scene, heard = read_stream(f"gazecue:{subject}:Scene"), []
+    while PeriodStart("ride") not in heard:
+        heard.append(wire.read_message(scene.pull()[0][0]))
+    assert heard[0] == CUP and heard[-2].id == "g" and set(map(repr, heard[:-2])) == {repr(CUP)}
+
+
 def test_samples_arrive_under_their_labels(app, subject, read_stream):
     gaze, head = (read_stream(f"gazecue:{subject}:{kind}") for kind in ("Gaze", "MoCap"))
     app.gaze(np.array([0, 0.5, -1]), left=Eye((0.25, 0, -1), (-0.03125, 0, 0), 0.5), time=12.5)
@@ -86,7 +100,7 @@ def test_samples_arrive_under_their_labels(app, subject, read_stream):
 def test_a_late_joiner_gets_the_subject_objects_and_triggers_but_nothing_else(
     app, subject, read_stream
 ):
-    app.send(NewSubject("P07"), CUP, SEEN, Guide("g", "cup"), TrialEnd())
+    app.send(NewSubject("P07"), CUP, SEEN, TrialEnd())
     app.send({"type": "object", "id": "tv", "position": np.ones(3), "radius": np.float32(1)})
     app.send(Remove("tv"), Trigger("gone", "cup", "first"), Cancel("gone"))
     scene = read_stream(f"gazecue:{subject}:Scene")
