@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gazecue.adapters.cores import usable_cores
 from gazecue.cli import options
 from gazecue.cli.terminal import tell
 from gazecue.engine.errors import InputError
@@ -62,7 +63,9 @@ def command(
     processes: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="N", help="Files at once, if no model learns. [default: as many as pay]"
+            min=1,
+            metavar="N",
+            help="For figures, and for files if no model learns. [default: as many as pay]",
         ),
     ] = None,
 ) -> None:
@@ -102,7 +105,7 @@ def command(
     if not no_report:
         from gazecue.dashboards.report.results import write_report
 
-        for note in write_report(results, heat_map or ()):
+        for note in write_report(results, heat_map or (), processes or usable_cores()):
             tell(note)
     tell(closing_line(results))
     if results.failed:

@@ -59,10 +59,11 @@ _QUALITY = {
 }
 
 
-def write_report(results: Results, heat_maps: Sequence[str] = ()) -> list[str]:
+def write_report(results: Results, heat_maps: Sequence[str] = (), processes: int = 1) -> list[str]:
     """Writes `report.html`, `figures/` and `heat-maps/` into the results' folder.
 
     `heat_maps` names the objects to map, as `--heat-map` does. Returns what the maps lack.
+    More than one process draws sooner, and needs `if __name__ == "__main__":` in a script.
     """
     heat = HeatMapReport(results, [heat_maps] if isinstance(heat_maps, str) else heat_maps)
     summaries, rows = results.summaries, results.table("trials")
@@ -88,7 +89,7 @@ def write_report(results: Results, heat_maps: Sequence[str] = ()) -> list[str]:
         methods(results, heat.methods() + [_PREDICTIONS] * bool(predictions)),
     ]
     with adding(results.folder, FIGURES) as scratch:
-        write_page(scratch / REPORT, "gazecue report", sections, scratch / FIGURES)
+        write_page(scratch / REPORT, "gazecue report", sections, scratch / FIGURES, processes)
     heat.write_files()
     return heat.notes
 

@@ -101,10 +101,19 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
         self.trials_learnt += 1
 
     def learn_move(
-        self, lineup: Lineup, terms: Floats, winner: int, left: int, absent: list[int]
+        self,
+        lineup: Lineup,
+        terms: Floats,
+        winner: int,
+        left: int,
+        absent: list[int],
+        scores: Floats | None = None,
     ) -> None:
-        """Learn that gaze went from row `left` to row `winner`. The `absent` rows take no part."""
-        self._learn(lineup, terms, winner, left, absent)
+        """Learn that gaze went from row `left` to row `winner`. The `absent` rows take no part.
+
+        It may use up the `scores`, if the caller has them already.
+        """
+        self._learn(lineup, terms, winner, left, absent, scores)
         self.looks_learnt += 1
 
     def lineup(self, ids: Sequence[str], features: FeatureTable) -> Lineup:
@@ -152,10 +161,13 @@ class FirstLookClassifier(LinearScorer, Classifier):  # type: ignore[misc]
         winner: int,
         left: int = NONE,
         absent: list[int] | None = None,
+        scores: Floats | None = None,
     ) -> None:
         if lineup.features.terms:
             widen(self.ranges, lineup.features.spans)
-        scores, slopes = self.scores(lineup, terms), np.zeros(len(lineup.numbers))
+        if scores is None or lineup.features.terms:
+            scores = self.scores(lineup, terms)
+        slopes = np.zeros(len(lineup.numbers))
         if absent:
             scores[absent] = np.nan
         shares = lineup.features.shares(self.ranges)

@@ -118,13 +118,14 @@ class NextLooks:
         left = NONE if left in absent else left
         if len(sight.ids) - len(absent) < 2:
             return False
+        scores = sights.scores(sight)
         if winner != left:
-            odds = sights.next_odds(sight, sights.scores(sight))
+            odds = sights.next_odds(sight, scores)
             for row in absent if left == NONE else (left, *absent):
                 odds[row] = math.nan
             self._score.add(odds, sight.seen, winner)
             self._known_score = None
         if not (built_in and self.teaches):
             return False
-        built_in.learn_move(sights.lineup, sight.terms, winner, left, absent)
+        built_in.learn_move(sights.lineup, sight.terms, winner, left, absent, scores)
         return True

@@ -3,14 +3,12 @@
 import copy
 import functools
 import pickle
-import signal
 from collections import deque
 from collections.abc import Callable, Iterator
 
 from gazecue.adapters.cores import usable_cores
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.model.user_model import UserGroupModel
-from gazecue.recordings.results.collector import collect_rarely
 from gazecue.recordings.results.one_file import Job, Outcome, analyze_file, failed
 
 # A new process spends about as long importing and loading kernels as one spends on this much input.
@@ -59,21 +57,12 @@ class Schedule:
                 count = 1  # alone, a file has all the memory, and a death is known to be its own
 
     def _in_pool(self, jobs: list[Job], count: int) -> Iterator[Outcome]:
-        import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
+        from gazecue.recordings.results.workers import worker_pool
 
-        others = set(multiprocessing.active_children())
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(count, context, initializer=_start_worker) as pool:
+        with worker_pool(count) as pool:
             futures = [pool.submit(_work, job, self.group, self._recorded_models) for job in jobs]
-            try:
-                for future in futures:
-                    yield future.result()
-            except BaseException:
-                # The pool would otherwise finish every file before Ctrl-C took effect.
-                for worker in set(multiprocessing.active_children()) - others:
-                    worker.terminate()
-                raise
+            for future in futures:
+                yield future.result()
 
 
 def _checkpoint(group: GroupModel) -> Callable[[], GroupModel]:
@@ -86,11 +75,6 @@ def _checkpoint(group: GroupModel) -> Callable[[], GroupModel]:
 
 def _work(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
     return analyze_file(job, group, recorded_models)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    collect_rarely()
 
 
 def _processes_worth_starting(jobs: list[Job]) -> int:
