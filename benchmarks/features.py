@@ -1,14 +1,16 @@
-"""Every other command, on simulated input. `python benchmarks/features.py large` takes more."""
+"""Every other command, on simulated input. python benchmarks/features.py [SIZE...]"""
 
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from processes import once
 
+# Seconds in the room, subjects in a study, and objects in a scene.
+SIZES = {"small": (60, 2, 5), "large": (3600, 16, 500), "huge": (36000, 160, 4000)}
 API = (
     "import sys; from gazecue.recordings.analysis import analyze;"
     "analyze(sys.argv[1]).table('trials')"
@@ -63,14 +65,18 @@ def _commands(folder: Path, seconds: int, subjects: int, objects: int) -> dict[s
     }
 
 
-def measure(is_large: bool = False) -> Iterator[tuple[str, str]]:
-    """Small is a minute, 2 subjects or 5 objects; large is an hour, 16 subjects or 500 objects."""
-    sizes = (3600, 16, 500) if is_large else (60, 2, 5)
+def _costs(size: str) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as name:
-        for title, command in _commands(Path(name), *sizes).items():
-            yield title, str(once(*command))
+        commands = _commands(Path(name), *SIZES[size])
+        return {title: f"{size}: {once(*command)}" for title, command in commands.items()}
+
+
+def measure(sizes: Sequence[str] = ("small", "large")) -> Iterator[tuple[str, str]]:
+    costs = [_costs(size) for size in sizes]
+    for title in costs[0]:
+        yield title, "; ".join(each[title] for each in costs)
 
 
 if __name__ == "__main__":
-    for row in measure(sys.argv[1:] == ["large"]):
+    for row in measure(sys.argv[1:] or ("small", "large")):
         print("| {} | {} |".format(*row), flush=True)

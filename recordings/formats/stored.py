@@ -1,6 +1,8 @@
 """Holds a recording's samples in a temporary file, from which they are read a piece at a time."""
 
 import contextlib
+import io
+import operator
 import os
 import tempfile
 import weakref
@@ -124,8 +126,8 @@ class StoredTexts:
         if end <= start:
             return []
         edges = self._edges[start * self._width : end * self._width + 1]
-        content, first = self._bytes.read(edges[0], edges[-1]), edges[0]
-        return [content[a - first : b - first] for a, b in pairwise(edges)]
+        read = io.BytesIO(self._bytes.read(edges[0], edges[-1])).read  # faster than slices
+        return list(map(read, map(operator.sub, edges[1:], edges)))
 
 
 def pieces(end: int, start: int = 0) -> Iterator[slice]:
