@@ -73,8 +73,12 @@ class Sequencer:
                 floor, self.late = first, self.late + 1
         is_silent = now >= max(self._awake_since, self._gaze_heard) + self.lag_s
         until = max(floor, now - self.lag_s) if is_silent or self.until == -math.inf else floor
+        opening = now - self.lag_s if self.until == -math.inf else -math.inf
         if everything:
             waiting = (*self.gaze, *self.head, *self.scene, *self.unread)
+            if opening > -math.inf:  # nothing earlier can come, so the session begins with these
+                sent = (_time(each) - _SAME_STAMP_S for each in waiting if each.stream)
+                opening = min(sent, default=opening)
             until = max([until, *map(_time, waiting)])
         else:
             # The head decides nothing itself, so its samples hurry nothing on.
@@ -91,7 +95,7 @@ class Sequencer:
         self.subject.listening_since = min(self.subject.listening_since, now)
         gaze, head = self._take_gaze(floor), self._take_head(floor)
         has_messages = self.scene and (everything or not self._has_resumed_before_gaze())
-        texts, scene = self._take_scene(floor, is_first) if has_messages else ([], [])
+        texts, scene = self._take_scene(floor, opening) if has_messages else ([], [])
         batch = ReceivedBatch(gaze, head, texts, scene, self._take(self.unread))
         if is_first:
             self._began = min(batch.start(), until)
@@ -152,7 +156,7 @@ class Sequencer:
         self.until = max(self.until, self._head_due) if taken else self.until
         return taken
 
-    def _take_scene(self, floor: float, is_first: bool) -> tuple[list[Sample], list[Stamped]]:
+    def _take_scene(self, floor: float, opening: float) -> tuple[list[Sample], list[Stamped]]:
         texts: list[Sample] = []
         scene: list[Stamped] = []
         due_of, latest, is_sorted = self._order.due, self._scene_due, True
@@ -172,7 +176,7 @@ class Sequencer:
                 self.late += sample.due < floor
             else:  # a replay puts our own message before the app's that are due with it
                 self._own_waiting -= 1
-                earliest = self._now - self.lag_s if is_first and latest == -math.inf else latest
+                earliest = opening if latest == -math.inf else latest
                 sample.due = max(sample.due, math.nextafter(earliest, math.inf))
             sample.due = due = due_of(sample.due, message)
             if due >= latest:
