@@ -5,6 +5,8 @@ import contextlib
 import json
 import time
 import weakref
+from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pyxdf
@@ -14,6 +16,7 @@ from gazecue.adapters.lsl.library import load_lsl
 from gazecue.adapters.lsl.own_streams import input_stream_xml, open_outlet
 from gazecue.adapters.publisher import Publisher
 from gazecue.adapters.subscriber import Subscriber
+from gazecue.engine.live.headsets import LiveHeadsets
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.wire import encode
 from gazecue.live import LiveEngine
@@ -30,11 +33,11 @@ def close_senders():
         sender.outlets.clear()
 
 
-async def until(condition):
+async def until(condition, every_s=0.01):
     deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(every_s)
     return result
 
 
@@ -44,11 +47,13 @@ class Sender:
     def __init__(self, subject, roles=ROLES, **layout):
         _senders.add(self)
         self.lsl, self.subject, self.sent, self.shift_s = load_lsl(), subject, 0, 0.0
-        self.outlets = {}
+        self.outlets, self._pushed = {}, Counter()
+        self.engine = None  # that serves it
         self.open(roles, **layout)
 
     def open(self, roles, **layout):
         for role in roles:
+            self._pushed[role] = 0
             self.outlets[role] = open_outlet(
                 self.lsl, input_stream_xml(role, self.subject, **layout)
             )
@@ -59,14 +64,31 @@ class Sender:
 
     def say(self, message, age_s=0.0):
         text = message if isinstance(message, bytes) else encode(message)
-        self.outlets["scene"].push_sample([text], self.lsl.local_clock() + self.shift_s - age_s)
+        self._push("scene", [text], self.lsl.local_clock() - age_s)
+
+    async def tell(self, *messages):
+        """Say these so that no stream overtakes another, since told events are not taken back."""
+        await self.arrived()
+        for message in messages:
+            self.say(message)
+        await self.arrived()
+
+    async def arrived(self):
+        streams = self.engine.headsets[self.subject].streams
+        await until(
+            lambda: all(streams[role].count >= self._pushed[role] for role in self.outlets), 0.002
+        )
 
     def push(self, stamp, yaw_deg):
         self.sent += 1
         if "head" in self.outlets:
-            self.outlets["head"].push_sample([0, 0, 0, 0, 0, 0, 1], stamp + self.shift_s)
+            self._push("head", [0, 0, 0, 0, 0, 0, 1], stamp)
         direction = towards(yaw_deg + np.sin(self.sent**2) * 0.03)
-        self.outlets["gaze"].push_sample([*direction, 0, 0, 0, self.sent], stamp + self.shift_s)
+        self._push("gaze", [*direction, 0, 0, 0, self.sent], stamp)
+
+    def _push(self, role, values, stamp):
+        self._pushed[role] += 1
+        self.outlets[role].push_sample(values, stamp + self.shift_s)
 
     async def look(self, seconds, *looks):
         begin, times = self.lsl.local_clock(), np.arange(round(seconds * 120)) / 120
@@ -100,6 +122,7 @@ class Engine:
             )
 
         await until(has_all)
+        sender.engine = self
         return sender
 
     async def caught_up(self, sender, subject=None):
@@ -121,9 +144,13 @@ async def running(record=None, is_folder=False, **settings):
         engine.publisher, engine.problems = publisher, live.problems
         await until(lambda: engine.events() or publisher.publish([]) or publisher.subscriptions)
         try:
-            with live.opened([publisher]) as job:
+            spy = mock.patch.object(
+                LiveHeadsets, "run", autospec=True, side_effect=LiveHeadsets.run
+            )
+            with spy as run, live.opened([publisher]) as job:
                 task = asyncio.create_task(job())
                 try:
+                    engine.headsets = (await until(lambda: run.call_args)).args[0]
                     yield engine
                 finally:
                     task.cancel()

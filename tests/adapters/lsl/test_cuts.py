@@ -48,3 +48,8 @@ def test_connections_that_do_not_resume_are_given_up_together():
 
 def test_an_app_that_restarted_during_a_cut_replaces_its_old_streams_at_once():
     assert given_up(10, restarts=True) == [10, 10]
+
+
+def test_a_stream_that_was_silent_before_a_cut_does_not_take_the_messages_with_it():
+    gaze, head, scene = opened("gaze", heard_at=-60), opened("head"), opened("scene")
+    assert Cuts().hopeless([gaze, head, scene], [], now=3) == {gaze}

@@ -39,11 +39,17 @@ async def test_looks_and_hints_are_right_and_the_recording_repeats_them(tmp_path
     async with running(path, streams=[MAPPING], gaze={"eye_delay_s": 0}) as engine:
         outlets = [open_outlet(lsl, stream.xml()) for stream in streams]
         await engine.first("status", where=lambda status: len(status.streams) == len(streams))
+        (headset,) = engine.headsets.values()
         shift_s = lsl.local_clock() - V.times[0]
         for index, stamp in enumerate(V.times + shift_s):
             await asyncio.sleep(max(0, stamp - lsl.local_clock()))
             for outlet, stream in zip(outlets, streams, strict=True):
                 outlet.push_sample(stream.values[index].tolist(), stamp)
+            # A hint takes the newest head pose, so no stream may get far ahead of another.
+            await until(
+                lambda least=index: all(each.count >= least for each in headset.streams.values()),
+                0.001,
+            )
         await until(lambda: len(engine.events("foveation")) == len(V.times))
     looks = engine.events("fixation")[:2]
     assert (

@@ -21,12 +21,11 @@ TWO_BALLS = ball("a", 15), ball("b", -15)
 
 
 async def one_trial(sender, name="1", shapes=TWO_BALLS):
-    for shape in shapes:
-        sender.say(shape)
+    await sender.tell(*shapes)
     await sender.look(0.2)
-    sender.say(TrialStart(name))
+    await sender.tell(TrialStart(name))
     await sender.look(0.7, (0.25, 15))
-    sender.say(TrialEnd())
+    await sender.tell(TrialEnd())
 
 
 async def test_a_replay_repeats_the_live_run_whatever_went_wrong(tmp_path):
@@ -37,12 +36,11 @@ async def test_a_replay_repeats_the_live_run_whatever_went_wrong(tmp_path):
         await asyncio.gather(one_trial(one), one_trial(other))
         one.say(b"\xff not JSON")
         one.say(ball("late", 30), age_s=0.08)
-        one.say(Guide("g", "b"))
+        await one.tell(Guide("g", "b"))
         other.shift_s = -300.0
         await asyncio.gather(one_trial(one, "2"), one_trial(other, "2"))
         one.push(one.lsl.local_clock() - 0.05, 0)
-        one.say(NewSubject("third"))
-        await engine.first("subject_start", "third")  # or gaze could overtake the message
+        await one.tell(NewSubject("third"))
         await one_trial(one, "3")
         await engine.first("trial_end", "third")
         status = await engine.first("status", "other", lambda status: status.counts["clock_jumps"])
@@ -60,9 +58,7 @@ async def test_each_person_gets_a_file_that_stands_alone(tmp_path):
     async with running(tmp_path, is_folder=True) as engine:
         sender = await engine.serving(Sender("first"))
         await one_trial(sender)
-        sender.say(NewSubject("../second"))
-        # Gaze that overtook the message could give an event, and none is taken back.
-        await engine.first("subject_start", "../second")
+        await sender.tell(NewSubject("../second"))
         await one_trial(sender, "2", shapes=())
         await engine.first("trial_end", "../second")
     second, first = sorted(tmp_path.iterdir())
@@ -149,6 +145,7 @@ async def test_world_space_gaze_gives_hints_relative_to_the_head():
         sender = await engine.serving(Sender("p", roles=["gaze", "head"], in_world=True))
         head = sender.outlets.pop("head")
         head.push_sample([0, 0, 0, 0, 0.5**0.5, 0, 0.5**0.5])
+        await until(lambda: engine.headsets["p"].streams["head"].count)
         await sender.look(0.3, (-0.5, 90))
         await engine.caught_up(sender)
     hint = engine.events("foveation")[-1]  # its circle holds the eye, and need not centre on it
@@ -169,6 +166,7 @@ async def test_a_flood_and_a_stalled_subscriber_cost_the_others_nothing():
             assert (await engine.first("trial_end", "calm")).first == "a"
             await engine.caught_up(calm, "calm")
             await engine.first("problem", "flooder")
+            await until(lambda: len(engine.events("trial_start", "flooder")) >= STEERING_A_SECOND)
     numbers = [int(event.trial) for event in engine.events("trial_start", "flooder")]
     assert numbers[:STEERING_A_SECOND] == list(range(STEERING_A_SECOND))
 

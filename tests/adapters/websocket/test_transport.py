@@ -3,6 +3,7 @@
 import asyncio
 import json
 import struct
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -39,7 +40,10 @@ async def test_events_come_back_on_the_apps_clock_and_fit_the_schema(tmp_path):
         for frame in sent:
             frame["gaze"]["channels"] = [frame["seq"] / 50]
         await app.send(*sent)
-        await app.next("status")
+        while (heard := Counter(each["type"] for each in app.heard))["trial_end"] < 2 or not heard[
+            "status"
+        ]:
+            await app.next()
         await app.socket.close()
         await until(lambda: of_type(engine.heard, "subject_end"))
     hits = [each for each in app.heard if each["type"] == "first_hit"]
@@ -104,7 +108,8 @@ async def test_a_slow_reader_holds_up_nobody_and_then_gets_the_newest_hint(monke
     async with listening() as engine:
         slow = await App.connect(engine, "slow", events=["foveation", "first_hit"])
         slow.socket.transport.pause_reading()
-        await asyncio.sleep(0.3)
+        for _ in range(6):  # a tick in each, however late, until a ping has gone unanswered
+            await asyncio.sleep(0.05)
         await slow.send(*frames(2, LOOKS, SCENE))
         quick = await App.connect(engine, "quick")
         await quick.send(*frames(2, LOOKS, SCENE))

@@ -47,7 +47,7 @@ async def test_enter_opens_a_subject_digits_enlarge_panels_and_escape_goes_back(
         for number, (name, title) in enumerate(TITLES.items(), 1):
             await screen.pilot.press(str(number))
             await screen.shows(f"{number} {title}")
-            assert screen.app.layout[name].size == (80, 22)
+            await until(lambda name=name: screen.app.layout[name].size == (80, 22))
         await screen.pilot.press("t")
         await screen.shows("Nothing is wrong")
         await screen.pilot.press("escape")
@@ -164,7 +164,8 @@ async def test_replay_keys_send_controls():
             ("shift+left", Control("skip_trials", -10)),
         ):
             await screen.pilot.press(key)
-            assert screen.pipe.poll() and screen.pipe.recv() == control
+            await until(screen.pipe.poll)
+            assert screen.pipe.recv() == control
 
 
 @pytest.mark.parametrize(
