@@ -31,8 +31,9 @@ class Cuts:
             if inlet.uid not in listed or self._missed_at.get(inlet, -math.inf) > now - _KEPT_S
         }
         found = {inlet for inlet in missed if self._is_overdue(inlet, inlets, now)}
-        # A text stream may be silent for long, so it shares the fate of its computer's others.
+        # A text stream may be silent for long, so it goes with the last of its computer's others.
         hosts = {_host(inlet) for inlet in found}
+        hosts -= {_host(inlet) for inlet in missed.keys() - found if not _is_text(inlet)}
         return found | {inlet for inlet in missed if _is_text(inlet) and _host(inlet) in hosts}
 
     def _is_overdue(self, inlet: Inlet, inlets: Iterable[Inlet], now: float) -> bool:

@@ -1,7 +1,6 @@
 """What one subject's guides and triggers share."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 
 from gazecue.engine.cues.contest import Contests
@@ -25,7 +24,7 @@ class CueContext:
     the cues that are planned count as shown.
     """
 
-    not_rewound = ("app", "shown")
+    not_rewound = ("app", "shown", "_flashes")  # no rerun takes a flash back
 
     def __init__(
         self,
@@ -45,15 +44,17 @@ class CueContext:
         evidence = model.built_in.cues if model.built_in else CueStrengths({}, {})
         self.strengths = Strengths(settings, evidence)
         self.lifts: dict[str, float] = {}  # the log-odds that running guides add, by object
-        self._flashes: deque[float] = deque(maxlen=settings.flashes_per_s)
+        self._flashes: list[tuple[float, str]] = []  # the latest, in order, with their guides
         self._cooldown_ends: dict[str, float] = {}
 
-    def spend_flash(self) -> bool:
-        """Spend one flash from the budget of all cues, if there is one left."""
-        now, flashes = self.state.time, self._flashes
-        if len(flashes) == flashes.maxlen and now - flashes[0] < _FLASH_WINDOW_S:
+    def spend_flash(self, id: str) -> bool:
+        """Spend one flash for a guide from the budget of all cues, if there is one left."""
+        now, flashes, most = self.state.time, self._flashes, self.settings.flashes_per_s
+        if (now, id) in flashes:  # a rerun has planned it again
+            return True
+        if len(flashes) == most and now - flashes[0][0] < _FLASH_WINDOW_S:
             return False
-        flashes.append(now)
+        flashes[:] = sorted([*flashes, (now, id)])[-most:]
         return True
 
     def start_cooldown(self, id: str) -> None:

@@ -169,7 +169,7 @@ class RunningGuide:
         if self._is_withheld and effect.actions:
             effect, reason, is_new = NO_EFFECT, "withheld", False
         if effect is not self._effect and effect.flashes_after(self._effect):
-            if self._context.spend_flash() or shown:
+            if shown or self._context.spend_flash(self.message.id):
                 self.last_flash = state.time
             else:
                 effect, reason, is_new = self._effect, "flash_budget", False

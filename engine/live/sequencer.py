@@ -116,17 +116,28 @@ class Sequencer:
                 other and _time(other[-1]) >= time for other in others
             ):
                 break
+            if held_up_s > PROMPT_S and self._has_resumed_before_head(sample):
+                break
             until = max(until, time)
         return until
 
     def _has_resumed_before_gaze(self) -> bool:
         """After a long cut each stream resumes by itself, within as long again as it was held."""
         time, arrived = _time(self.scene[0]), self.scene[0].arrived
-        held_up_s = arrived - time
         return (
-            held_up_s > self.lag_s >= REMOTE_LAG_S
+            arrived - time > self.lag_s >= REMOTE_LAG_S
             and -math.inf < self._gaze_heard < arrived - self.lag_s
-            and self._now < arrived + min(held_up_s, LONGEST_CUT_S)
+            and self._now < arrived + min(arrived - self._gaze_heard, LONGEST_CUT_S)
+        )
+
+    def _has_resumed_before_head(self, sample: Sample) -> bool:
+        """The same for a head that kept up with gaze until the cut. Without it no look is found."""
+        time, arrived = _time(sample), sample.arrived
+        return (
+            self.lag_s >= REMOTE_LAG_S
+            and abs(self._head_due - self._gaze_due) < GAP_S
+            and (_time(self.head[-1]) if self.head else self._head_due) < time - PROMPT_S
+            and self._now < arrived + min(arrived - time, LONGEST_CUT_S)
         )
 
     def _take(self, queue: deque[Sample]) -> list[Sample]:

@@ -106,7 +106,9 @@ class Told:
         return (time > self.until or is_last) and not self._is_stale(time)
 
     def can_fire(self, id: str, count: int, time: float) -> bool:
-        return (Triggered, id, count) in self._undone or not self._is_stale(time)
+        # A rerun must pass over the moments that were too late the first time.
+        told = self._undone.get((Triggered, id, count))
+        return bool(told and time > told[0].time - POLL_S) or not self._is_stale(time)
 
     def guide_again(self, id: str) -> None:
         """The app has asked anew for a guide that it was told had ended."""

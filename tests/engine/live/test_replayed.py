@@ -8,7 +8,7 @@ from clocked_engine import FRAME_S, Station
 from cloud_cases import sheet
 from scripted import ball
 
-from gazecue.engine.cues.messages import Guide, Trigger
+from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.cues.shown import ShownCues
 from gazecue.engine.density.cloud import index_cloud
 from gazecue.engine.density.mapper import DensityMapper
@@ -218,6 +218,40 @@ def test_a_moment_in_a_backlog_does_not_spend_an_unnoticed_trigger(tmp_path):
     station.stop_engine()
     (fired,) = station.of_type("trigger")
     assert fired.time == pytest.approx(1003.2, abs=0.1)
+
+
+def test_a_rerun_does_not_fire_a_trigger_for_a_moment_that_was_passed_over(tmp_path):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    station.say(ball("a", 25))
+    station.say(Trigger("t", "a", "unnoticed", during=("saccade",), repeat=True, cooldown_s=0.5))
+    station.look(0.9, 0)
+    station.say(TrialStart("1"), late_s=3)
+    station.look(0.1)
+    station.is_cut = True
+    station.look(1.2, -15)
+    station.is_cut = False
+    station.look(1.5)
+    station.look(2, -35)
+    station.stop_engine()
+    assert [fired.count for fired in station.of_type("trigger")] == [1]
+
+
+def test_a_late_cancel_does_not_give_back_the_flashes_that_were_sent(tmp_path):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    yaws_deg = {"a": 20, "b": -20, "c": 12, "d": -12}
+    for id, yaw_deg in yaws_deg.items():
+        station.say(ball(id, yaw_deg))
+    station.look(1, 0)
+    station.say(Guide("a", "a", 0.99, overt_after_s=0.2))
+    station.look(0.1)
+    station.say(Cancel("a"), late_s=0.3)
+    station.look(0.4)
+    for id in "bcd":
+        station.say(Guide(id, id, 0.99))
+    station.look(0.4)
+    station.stop_engine()
+    flashes = {(cue.id, cue.level) for cue in station.of_type("cue") if cue.actions}
+    assert len(flashes) == 3 and ("a", "overt") in flashes
 
 
 def test_guided_looks_teach_nothing_where_the_cues_are_unknown(guided):
