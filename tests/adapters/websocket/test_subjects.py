@@ -48,6 +48,7 @@ async def test_a_page_that_starts_again_files_nobody_under_the_last_name(tmp_pat
         await until(
             lambda: any((e.type, e.subject) == ("subject_end", "p03") for e in engine.heard)
         )
+        assert max(e.duration_s for e in engine.heard if e.type == "subject_end") < 3.5
 
     for runs in [[first_two], [third]] if ending == "engine restarts" else [[first_two, third]]:
         async with listening(record_dir=tmp_path, no_record=False) as engine:
