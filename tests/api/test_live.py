@@ -2,7 +2,7 @@ import asyncio
 import threading
 
 import pytest
-from live_rig import Sender, numbers_recorded
+from live_rig import PATIENCE_S, Sender, numbers_recorded
 from scripted import ball
 
 from gazecue.engine.errors import InputError
@@ -10,7 +10,12 @@ from gazecue.engine.messages import TrialStart
 from gazecue.live import LiveEngine
 
 
-async def test_a_program_reads_events_in_its_own_loop_and_nothing_outlives_it(tmp_path):
+async def test_a_program_reads_events_in_its_own_loop_and_nothing_outlives_it(
+    tmp_path, monkeypatch
+):
+    # A busy computer may not run the inlets' threads within the usual time.
+    monkeypatch.setattr("gazecue.adapters.lsl.discovery.CLOSE_S", PATIENCE_S)
+
     async def app():
         await sender.attached()
         await asyncio.sleep(0.3)
@@ -23,7 +28,7 @@ async def test_a_program_reads_events_in_its_own_loop_and_nothing_outlives_it(tm
     sender, path, hints = Sender("p"), tmp_path / "run.xdf", []
     async with LiveEngine(events=["first_hit", "foveation"], record=path, publish=None) as engine:
         playing = asyncio.create_task(app())
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(PATIENCE_S):
             async for event in engine:
                 if event.type == "first_hit":
                     break

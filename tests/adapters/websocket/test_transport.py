@@ -3,6 +3,7 @@
 import asyncio
 import json
 import struct
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -14,6 +15,7 @@ from websocket_rig import HEAD, App, frames, listening, thing, trial
 
 from gazecue import analyze
 from gazecue.adapters.lsl.library import load_lsl
+from gazecue.adapters.lsl.own_streams import open_outlet
 from gazecue.adapters.websocket import connection
 from gazecue.adapters.websocket.protocol import mesh_text
 from gazecue.engine.wire import read_message
@@ -159,8 +161,14 @@ def test_a_binary_mesh_says_the_same_as_the_message():
     assert (mesh.id, mesh.vertices, mesh.triangles) == ("lämp", vertices, triangles)
 
 
-async def test_lsl_out_offers_the_input_and_the_scene_to_a_recorder_that_joins_late():
-    lsl = load_lsl()
+async def test_lsl_out_offers_the_input_and_the_scene_to_a_recorder_that_joins_late(monkeypatch):
+    lsl, outlets = load_lsl(), weakref.WeakSet()
+
+    def noted(*arguments):
+        outlets.add(outlet := open_outlet(*arguments))
+        return outlet
+
+    monkeypatch.setattr("gazecue.adapters.lsl.input_outlets.open_outlet", noted)
     async with listening(lsl_out=True) as engine:
         app = await App.connect(engine, "relayed")
         sent = frames(1, scene={0: [thing("A", 0)]})
@@ -171,7 +179,7 @@ async def test_lsl_out_offers_the_input_and_the_scene_to_a_recorder_that_joins_l
             (found,) = await asyncio.to_thread(lsl.resolve_byprop, "name", name, 1, 20)
             inlets[kind] = lsl.StreamInlet(found)
             await asyncio.to_thread(inlets[kind].open_stream, 20)
-        await asyncio.sleep(0.1)
+        await until(lambda: [each.have_consumers() for each in outlets] == [True] * 3)
         await app.send(*sent[50:])
         pulled = {k: await asyncio.to_thread(each.pull_sample, 20) for k, each in inlets.items()}
     assert pulled["Gaze"][0][:3] == sent[50]["gaze"]["direction"]
