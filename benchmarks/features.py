@@ -10,7 +10,7 @@ import numpy as np
 from processes import once
 
 # Seconds in the room, subjects in a study, and objects in a scene.
-SIZES = {"small": (60, 2, 5), "large": (3600, 16, 500), "huge": (36000, 160, 4000)}
+SIZES = {"small": (60, 2, 5), "large": (3600, 16, 500), "huge": (36000, 128, 4000)}
 API = (
     "import sys; from gazecue.recordings.analysis import analyze;"
     "analyze(sys.argv[1]).table('trials')"
