@@ -8,8 +8,8 @@ import math
 from collections.abc import Collection, Iterable
 
 from gazecue.adapters.lsl.inlet import Inlet
-from gazecue.engine.live.sequencer import LONGEST_CUT_S
 
+LONGEST_CUT_S = 30.0
 SHORTEST_CUT_S = 1.5  # discovery is by UDP, which Wi-Fi drops, so a recent sample counts more
 RESUME_S = 3.0  # beyond TCP's own wait
 _KEPT_S = LONGEST_CUT_S + 2 * RESUME_S
@@ -35,6 +35,11 @@ class Cuts:
         hosts = {_host(inlet) for inlet in found}
         hosts -= {_host(inlet) for inlet in missed.keys() - found if not _is_text(inlet)}
         return found | {inlet for inlet in missed if _is_text(inlet) and _host(inlet) in hosts}
+
+    def is_cut(self, inlet: Inlet) -> bool:
+        """Whether a stream that was sending has gone missing, and has not been heard since."""
+        has_sent = inlet.heard_at > -math.inf and not _is_text(inlet)
+        return has_sent and self._missed_at.get(inlet, -math.inf) > inlet.heard_at + SHORTEST_CUT_S
 
     def _is_overdue(self, inlet: Inlet, inlets: Iterable[Inlet], now: float) -> bool:
         if not inlet.description:

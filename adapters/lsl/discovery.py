@@ -78,6 +78,8 @@ class Discovery:
                 retry_at[uid] = now + RETRY_S
                 if inlet.problem:
                     problems[uid] = inlet.problem
+            elif stream := inlet.stream:
+                stream.is_cut = self._cuts.is_cut(inlet)
         for uid in (
             listed.keys() - inlets.keys() - others.keys() - problems.keys() - retry_at.keys()
         ):

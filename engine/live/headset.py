@@ -62,7 +62,7 @@ class LiveHeadset:
         self._health = LiveHealth(self.streams, self._sequencer, context.now)
         self._check = LiveCheck(self.streams, self._health.note_error)
         self._sender_clocks: dict[str, SenderClock] = {}
-        self._targets_at = context.now()
+        self._targets_at, self._is_cut = context.now(), False
         self._report_at = context.now() + STATUS_S
         self.hint_path = HintPath(headset, context.settings.foveation, self._sinks)
         self._session = HeadsetSession(
@@ -170,6 +170,8 @@ class LiveHeadset:
         """Act on streams that have gone."""
         self.unread = [stream for stream in self.unread if not stream.gone]
         alive = [stream for stream in self.all_streams if not stream.gone]
+        # After a cut each stream resumes by itself, and a trial must not be judged without gaze.
+        self._is_cut = any(each.is_cut and not each.gone for each in self.streams.values())
         if alive:
             self.connected_at = self._context.now()
             is_local = all(stream.clock.sender.is_local for stream in alive)
@@ -185,7 +187,7 @@ class LiveHeadset:
         return self._advance(everything, HOLD_S)
 
     def _advance(self, everything: bool, hold_s: float) -> list[Event]:
-        if self._meshes.is_busy:
+        if self._meshes.is_busy or (self._is_cut and not everything):
             return []
         batch = self._sequencer.release(self._context.now(), everything, hold_s)
         self._check.gather(batch)

@@ -18,7 +18,6 @@ PROMPT_S = 0.1
 # With no input, time moves on this far behind the clock, so that timeouts still fire. A backlog
 # that comes sooner needs no rerun.
 GONE_LAG_S, LOCAL_LAG_S, REMOTE_LAG_S = 0.25, 1.5, 3.5
-LONGEST_CUT_S = 30.0  # of a link, after which all that was sent meanwhile still comes
 _SAME_STAMP_S = 1e-6
 _UNREAD = Repeated()
 _DUE = attrgetter("due")
@@ -94,8 +93,7 @@ class Sequencer:
         is_first, self.until = self.until == -math.inf, until
         self.subject.listening_since = min(self.subject.listening_since, now)
         gaze, head = self._take_gaze(floor), self._take_head(floor)
-        has_messages = self.scene and (everything or not self._has_resumed_before_gaze())
-        texts, scene = self._take_scene(floor, opening) if has_messages else ([], [])
+        texts, scene = self._take_scene(floor, opening) if self.scene else ([], [])
         batch = ReceivedBatch(gaze, head, texts, scene, self._take(self.unread))
         if is_first:
             self._began = min(batch.start(), until)
@@ -116,29 +114,8 @@ class Sequencer:
                 other and _time(other[-1]) >= time for other in others
             ):
                 break
-            if held_up_s > PROMPT_S and self._has_resumed_before_head(sample):
-                break
             until = max(until, time)
         return until
-
-    def _has_resumed_before_gaze(self) -> bool:
-        """After a long cut each stream resumes by itself, within as long again as it was held."""
-        time, arrived = _time(self.scene[0]), self.scene[0].arrived
-        return (
-            arrived - time > self.lag_s >= REMOTE_LAG_S
-            and -math.inf < self._gaze_heard < arrived - self.lag_s
-            and self._now < arrived + min(arrived - self._gaze_heard, LONGEST_CUT_S)
-        )
-
-    def _has_resumed_before_head(self, sample: Sample) -> bool:
-        """The same for a head that kept up with gaze until the cut. Without it no look is found."""
-        time, arrived = _time(sample), sample.arrived
-        return (
-            self.lag_s >= REMOTE_LAG_S
-            and abs(self._head_due - self._gaze_due) < GAP_S
-            and (_time(self.head[-1]) if self.head else self._head_due) < time - PROMPT_S
-            and self._now < arrived + min(arrived - time, LONGEST_CUT_S)
-        )
 
     def _take(self, queue: deque[Sample]) -> list[Sample]:
         taken, until = [], self.until

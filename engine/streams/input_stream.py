@@ -60,8 +60,9 @@ class InputStream:
         self.in_world = readers[0].mapping.frame == "world"
         self.count = 0
         self.latest: Sample | None = None
-        # The transport sets these three.
+        # The transport sets these four.
         self.gone = False
+        self.is_cut = False  # its link is down, and it may yet bring all that was sent meanwhile
         self.poll: Callable[[], None] | None = None  # fetches samples that come only on request
         self.backlog: Callable[[], int] = lambda: 0  # how many samples the transport still holds
         self._stamp = 0.0

@@ -37,7 +37,7 @@ class Station:
         self.path, self.is_folder, self.at_once = path, is_folder, at_once
         self.is_cut, self._sinks, self._on_samples = False, sinks, on_samples
         self._waiting, self._order, self._last_arrival = [], itertools.count(), 0.0
-        self._run = uuid.uuid4().hex
+        self._held, self._run = [], uuid.uuid4().hex
         self.start_engine()
 
     def start_engine(self):
@@ -114,7 +114,10 @@ class Station:
         while self._waiting and not self.is_cut:
             if self._waiting[0][0] > self.now and not everything:
                 return
-            arrival, _, role, value, stamp = heapq.heappop(self._waiting)
+            arrival, order, role, value, stamp = heapq.heappop(self._waiting)
+            if self.streams[role].is_cut:
+                self._held.append((arrival, order, role, value, stamp))
+                continue
             self.now = max(self.now, arrival)
             if role == "gaze":
                 self.headset.receive_gaze(
@@ -124,6 +127,11 @@ class Station:
                 self.headset.receive(self.streams[role], value, stamp, self.now)
             if self.at_once and role != "head":
                 self.events += self.headset.advance(everything=True)
+
+    def resume(self, role):
+        """End the cut of one stream, with all that it has held."""
+        self.streams[role].is_cut = False
+        self._waiting, self._held = sorted(self._waiting + self._held), []
 
     def of_type(self, kind):
         return [event for event in self.events if event.type == kind]

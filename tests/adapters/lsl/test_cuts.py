@@ -2,9 +2,8 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from gazecue.adapters.lsl.cuts import RESUME_S, Cuts
+from gazecue.adapters.lsl.cuts import LONGEST_CUT_S, RESUME_S, Cuts
 from gazecue.adapters.lsl.own_streams import input_stream_xml
-from gazecue.engine.live.sequencer import LONGEST_CUT_S
 from gazecue.engine.streams.description import describe
 
 
@@ -53,3 +52,12 @@ def test_an_app_that_restarted_during_a_cut_replaces_its_old_streams_at_once():
 def test_a_stream_that_was_silent_before_a_cut_does_not_take_the_messages_with_it():
     gaze, head, scene = opened("gaze", heard_at=-60), opened("head"), opened("scene")
     assert Cuts().hopeless([gaze, head, scene], [], now=3) == {gaze}
+
+
+def test_a_stream_is_cut_from_when_it_goes_missing_until_it_is_heard():
+    gaze, scene, cuts, seen = opened("gaze"), opened("scene"), Cuts(), []
+    for now, listed in (2, [gaze.uid]), (3, []), (6, [gaze.uid]):
+        cuts.hopeless([gaze, scene], listed, now)
+        seen.append(cuts.is_cut(gaze))
+    gaze.heard_at = 7
+    assert seen == [False, True, True] and not cuts.is_cut(gaze) and not cuts.is_cut(scene)

@@ -108,6 +108,28 @@ def test_a_backlog_of_half_a_minute_is_analysed_at_its_stamps(station):
     assert summary(station.events, "saccade") == summary(offline, "saccade")
 
 
+@pytest.mark.parametrize("order", [("gaze", "head"), ("head", "gaze")])
+def test_after_a_long_cut_a_trial_waits_until_gaze_and_head_have_resumed(tmp_path, order):
+    station = Station(tmp_path / "run.xdf", is_folder=False)
+    station.say(ball("a", 15))
+    station.look(1)
+    for role in order:
+        station.streams[role].is_cut = True
+    station.look(4)
+    station.say(TrialStart("1"))
+    station.look(0.4)
+    station.look(1, 15)
+    station.say(TrialEnd())
+    for role in order:
+        station.look(6, 0)
+        assert not station.of_type("trial_end")
+        station.resume(role)
+    station.look(3)
+    finish(station)
+    (result,) = station.of_type("trial_end")
+    assert result.first == "a" and result.usable and not result.late
+
+
 def test_reruns_fire_no_trigger_twice_and_end_a_guide_once(station):
     station.say(Trigger("t", "a", "dwell", 0.2))
     station.say(Guide("g", "a"), late_s=0.3)

@@ -109,37 +109,6 @@ def test_a_stalls_backlog_is_merged_by_stamp_though_its_streams_resume_apart():
     assert (taken, sequencer.late) == ([10.0, 10.4, 10.5, 10.6, 11.49, 12.19], 0)
 
 
-@pytest.mark.parametrize(("gaze_resumes", "taken_at"), [(24.0, 24.0), (None, 30.0)])
-def test_after_a_long_cut_messages_wait_a_while_for_their_gaze(gaze_resumes, taken_at):
-    sequencer, taken = Sequencer(), []
-    sequencer.lag_s = REMOTE_LAG_S
-    sequencer.gaze.append(sample(10.0, 10.0))
-    for now in np.arange(100, 400) / 10:
-        if now == 20.0:
-            sequencer.scene.append(sample(11.0, now))
-        if now == gaze_resumes:
-            sequencer.gaze.extend(sample(stamp, now) for stamp in (10.1, 11.0, 23.9))
-            sequencer.head.append(sample(23.9, now))
-        taken += [now for _ in sequencer.release(now).scene]
-    assert taken == [pytest.approx(taken_at, abs=0.11)]
-
-
-@pytest.mark.parametrize(("head_resumes", "taken_at"), [(27.0, 27.0), (None, 29.8)])
-def test_after_a_long_cut_gaze_waits_a_while_for_its_head(head_resumes, taken_at):
-    sequencer, taken = Sequencer(), []
-    sequencer.lag_s = REMOTE_LAG_S
-    for queue in sequencer.gaze, sequencer.head:
-        queue.append(sample(10.0, 10.0))
-    for now in np.arange(100, 400) / 10:
-        if now >= 20.0:
-            stamps = (10.01, 10.2) if now == 20.0 else (now,)
-            sequencer.gaze.extend(sample(stamp, now) for stamp in stamps)
-        if now == head_resumes:
-            sequencer.head.append(sample(10.2, now))
-        taken += [now for _ in sequencer.release(now).gaze]
-    assert taken[2] == pytest.approx(taken_at, abs=0.11)
-
-
 def test_waking_from_suspension_does_not_make_unread_input_late():
     sequencer = Sequencer()
     sequencer.release(10.0)
