@@ -21,7 +21,8 @@ BETWEEN_REPORTS_S = 0.002  # for the rounds that have come meanwhile
 # How many headsets get a round for each sample. Fewer do where Python has to send their hints too.
 MOST_PROMPT_HEADSETS, MOST_PROMPT_IF_PYTHON_HINTS = 16, 4
 GATHER_STEP_S, MOST_GATHER_S = 0.01, 0.1  # a step for each further headset, and the most in all
-LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.9, 0.75
+# Load is the share of the time that the loop spends in rounds, waiting for its core included.
+LOAD_S, BUSY_LOAD, CALM_LOAD = 0.5, 0.85, 0.5
 
 
 class Transport(Protocol):
@@ -45,6 +46,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
 
     def __init__(self, context: LiveContext, transports: Sequence[Transport]) -> None:
         self._context, self._transports = context, transports
+        self._in_rounds_s = 0.0
 
     def open(self, headset: Headset, app: Sink | None = None) -> LiveHeadset | None:
         """The live headset of this id, which may be new. None if it is another's, or one too many.
@@ -97,12 +99,14 @@ class LiveHeadsets(dict[str, LiveHeadset]):
                 self._loop.call_soon_threadsafe(self._run_round, id)
 
     def _run_round(self, id: str) -> None:
+        began = time.perf_counter()
         try:
             if (headset := self.get(id)) and (events := headset.run_round()):
                 self._emit(events)
         except Exception as error:  # noqa: BLE001 - the loop would only log it, and go on
             if not self._failure.done():
                 self._failure.set_exception(error)
+        self._in_rounds_s += time.perf_counter() - began
 
     async def _fail_with_rounds(self) -> None:
         await self._failure
@@ -131,9 +135,9 @@ class LiveHeadsets(dict[str, LiveHeadset]):
         most = MOST_PROMPT_HEADSETS if do_kernels_send_hints else MOST_PROMPT_IF_PYTHON_HINTS
         gather_s = 0.0
         while True:
-            began, worked_s = time.perf_counter(), time.process_time()
+            began, self._in_rounds_s = time.perf_counter(), 0.0
             await asyncio.sleep(LOAD_S)
-            load = (time.process_time() - worked_s) / (time.perf_counter() - began)
+            load = self._in_rounds_s / (time.perf_counter() - began)
             least_s = GATHER_STEP_S * (len(self) - most)
             gather_s = next_gather_s(gather_s, load if len(self) > 1 else 0.0, least_s)
             for headset in self.values():
@@ -141,7 +145,7 @@ class LiveHeadsets(dict[str, LiveHeadset]):
 
 
 def next_gather_s(gather_s: float, load: float, least_s: float) -> float:
-    """How long to gather gaze from now on, for an engine that has used this share of a core."""
+    """How long to gather gaze from now on, under this load."""
     if load > BUSY_LOAD:
         gather_s = max(2 * gather_s, GATHER_STEP_S)
     elif load < CALM_LOAD:
