@@ -14,11 +14,11 @@ import numpy as np
 from gazecue.adapters.lsl.library import clock_of
 from gazecue.adapters.lsl.native import (
     MOST_PULLED,
-    NO_ROOM,
+    NO_BUFFERS,
     READ,
     TIMED_OUT,
     WAIT_S,
-    new_room,
+    new_buffers,
     pull_gaze,
     pull_waiting,
 )
@@ -109,8 +109,8 @@ class Inlet:
         rounds, head = headset.rounds, self.head
         head_inlet = head._inlet if head else None  # held, so that it outlives the kernel's use
         count, sent, hint = pull_gaze(
-            *self._room,
-            *(head._room if head and head_inlet and head.stream else NO_ROOM),
+            *self._buffers,
+            *(head._buffers if head and head_inlet and head.stream else NO_BUFFERS),
             rounds.next_at,
             rounds.next_at + (NEXT_SAMPLE_S if rounds.gather_s else 0.0),
             path.state_for(stream.readers[0].layout),
@@ -130,7 +130,7 @@ class Inlet:
 
     def _pulled(self, first: int, count: int) -> list[Received]:
         """The samples in these rows."""
-        _, values, times, error = self._room
+        _, values, times, error = self._buffers
         self.lost = self.lost or error.item() < TIMED_OUT
         if not count:
             return []
@@ -179,11 +179,11 @@ class Inlet:
 
     def _poll(self, headset: LiveHeadset, stream: InputStream) -> None:
         with self._guard:
-            ring = self._room[0]
+            ring = self._buffers[0]
             for _ in range(MOST_POLLS if self._inlet and not stream.gone else 0):
                 read = ring.item(READ)
                 first = read % MOST_PULLED
-                count = min(pull_waiting(*self._room) - read, MOST_PULLED - first)
+                count = min(pull_waiting(*self._buffers) - read, MOST_PULLED - first)
                 for sample in self._pulled(first, count):
                     headset.receive(stream, *sample)
                 ring[READ] = read + count
@@ -230,7 +230,7 @@ class Inlet:
         inlet = self._lsl.StreamInlet(found, length, recover=False, as_numpy=True)
         description = describe(inlet.info(OPEN_TIMEOUT_S).as_xml())
         inlet.open_stream(OPEN_TIMEOUT_S)
-        self._room = new_room(inlet.obj.value, description.channel_count)
+        self._buffers = new_buffers(inlet.obj.value, description.channel_count)
         self.opened_at = self._now()
         self._inlet, self.description = inlet, description
 

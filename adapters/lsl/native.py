@@ -24,7 +24,7 @@ Error = NDArray[np.int32]  # liblsl's code for the last pull
 # Two addresses and two counts of samples, whose rows are used in a circle.
 Ring = NDArray[np.intp]
 INLET, LOCK, PULLED, READ = range(4)
-Room = tuple[Ring, Floats, Floats, Error]  # with rows of values, and of stamp and arrival
+Buffers = tuple[Ring, Floats, Floats, Error]  # with rows of values, and of stamp and arrival
 
 # The inlet, the buffer and its length, a timeout, and where to put an error code.
 _pull_sample = types.ExternalFunction(
@@ -33,7 +33,7 @@ _pull_sample = types.ExternalFunction(
 _local_clock = types.ExternalFunction("lsl_local_clock", types.float64())
 
 
-def new_room(inlet: int, channels: int) -> Room:
+def new_buffers(inlet: int, channels: int) -> Buffers:
     """Where kernels put the samples that they pull from this inlet."""
     ring = np.array([inlet, new_lock(), 0, 0], np.intp)
     return (
@@ -44,7 +44,7 @@ def new_room(inlet: int, channels: int) -> Room:
     )
 
 
-NO_ROOM = new_room(0, 1)
+NO_BUFFERS = new_buffers(0, 1)
 
 
 @step
@@ -134,7 +134,15 @@ def _link() -> None:
 def compile_pulls(path: HintPath, layout: Rows) -> None:
     """Link and compile these kernels. Call this before their first use."""
     _link()
-    pull_waiting(*NO_ROOM)
+    pull_waiting(*NO_BUFFERS)
     pull_gaze(
-        *NO_ROOM, *NO_ROOM, 0.0, 0.0, path.state_for(layout), NO_HANDLE, *path.frames(), 0, 0.0
+        *NO_BUFFERS,
+        *NO_BUFFERS,
+        0.0,
+        0.0,
+        path.state_for(layout),
+        NO_HANDLE,
+        *path.frames(),
+        0,
+        0.0,
     )

@@ -88,7 +88,7 @@ class HintPath:
         self._state["is_over"] = True
 
     def hear(self, message: Sample, headset: Headset) -> None:
-        """Note a scene message that names the next subject. Its turn would be a hint too late."""
+        """Note a scene message that names the next subject. Its round would be a hint too late."""
         match read_message(message.value):
             case NewSubject(id=str(id)) | Refused(subject=str(id)):
                 if id and id != self._next[1].subject:
