@@ -19,6 +19,7 @@ from gazecue.engine.streams.reader import StreamReader
 from gazecue.recordings.formats.stored import kept_rows, never_decreasing, pieces_of
 from gazecue.recordings.formats.stored_poses import read_messages
 from gazecue.recordings.formats.stored_rows import StoredRows, dues_before_jumps
+from gazecue.recordings.formats.xdf_read import XdfFile
 from gazecue.recordings.reading.checks import checked
 from gazecue.recordings.reading.recording import RecordedHeadset, Recording
 from gazecue.recordings.reading.stamps import Timeline, align, scene_times, timeline_of
@@ -46,14 +47,15 @@ def _load(path: Path, name: str | None, user_settings: UserSettings) -> tuple[Re
     settings = settings_from(user_settings)
     file = read_file(path, settings)
     if file.is_own:
-        from gazecue.recordings.formats.mesh_copies import restore_meshes
-        from gazecue.recordings.reading.restore import restore
+        from gazecue.recordings.reading.later_file import finish_cut_trials
 
-        recording = restore(path, file, user_settings)
+        recording = _restore(path, file, user_settings)
+        finish_cut_trials(
+            recording, lambda later: _restore(later, read_file(later, settings), user_settings)
+        )
         # It holds its scene's meshes, and must never choose a file that is opened later.
         scene = replace(recording.settings.scene, file=settings.scene.file)
         recording.settings = replace(recording.settings, scene=scene)
-        restore_meshes((each.start, each.outline.scene) for each in recording.headsets)
         return recording, sort_inputs(path, file, recording.settings)
     inputs = sort_inputs(path, file, settings, name)
     assignment = inputs.assignment
@@ -78,6 +80,15 @@ def _load(path: Path, name: str | None, user_settings: UserSettings) -> tuple[Re
         kind = NoGazeError if all(each.is_text or each in heads for each in sent) else InputError
         raise kind("\n".join([opening + (":" if found else "."), *found, *notes]))
     return Recording(path, settings, headsets, notes, file.files), inputs
+
+
+def _restore(path: Path, file: XdfFile, user_settings: UserSettings) -> Recording:
+    from gazecue.recordings.formats.mesh_copies import restore_meshes
+    from gazecue.recordings.reading.restore import restore
+
+    recording = restore(path, file, user_settings)
+    restore_meshes((each.start, each.outline.scene) for each in recording.headsets)
+    return recording
 
 
 def _stamps(reader: StreamReader, inputs: Inputs) -> Floats:

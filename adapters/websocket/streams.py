@@ -1,6 +1,7 @@
 """Describes an app's frames as three input streams in gazecue's own layout."""
 
 import math
+import re
 import struct
 import uuid
 from xml.etree import ElementTree
@@ -37,6 +38,12 @@ def headset_of(hello: Hello) -> Headset:
 def uid_of(key: str, role: Role) -> str:
     """How the uid of a stream begins throughout one run of an app. It does not reveal the key."""
     return str(uuid.uuid5(uuid.NAMESPACE_OID, f"{key} {role}"))
+
+
+def run_of(uid: str) -> str | None:
+    """How a stream's uid begins, if an app sent that stream over WebSocket."""
+    found = re.fullmatch(r"([-0-9a-f]{36})-\d+", uid)
+    return found[1] if found else None
 
 
 def readers_for(

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right, insort
 from collections.abc import Iterable
+from itertools import chain
 from operator import attrgetter
 from typing import Protocol
 
@@ -38,6 +39,10 @@ class ShownCues:
 
     def add(self, cue: Cue) -> None:
         insort(self._by_guide.setdefault((cue.id, cue.object), []), cue, key=_TIME)
+
+    def add_all(self, other: "ShownCues") -> None:
+        for cue in chain(*other._by_guide.values()):
+            self.add(cue)
 
     def forget_before(self, time: float) -> None:
         self._by_guide = {

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,14 @@ from gazecue.recordings.reading.told_trials import ToldTrial
 _NOTHING = {"gaze": NO_GAZE, "head": NO_HEAD}
 
 
+class Borrowed(NamedTuple):
+    """The beginning of a later file's subject session, by that file's clock."""
+
+    start: float
+    until: float
+    eye_delay_s: float  # by which its samples lie before their stamps
+
+
 @dataclass
 class RecordedHeadset:
     """All the input of one headset. Most of it stays on disk, for a `BatchCursor` to read."""
@@ -34,6 +43,8 @@ class RecordedHeadset:
     end: float | None = None  # and when it ended
     stored: dict[str, list[StoredRows]] = field(default_factory=dict)  # "gaze" and "head"
     shown_cues: ShownCues = field(default_factory=ShownCues)
+    gaze_offsets_s: list[float] = field(default_factory=list)  # from its sender's clock, in turn
+    borrowed: Borrowed | None = None  # what it ends with, if the engine restarted in a trial
 
     def store(self, role: str, parts: list[StoredRows]) -> None:
         """Take the rows of "gaze" or "head" from these parts."""

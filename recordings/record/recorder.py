@@ -49,7 +49,7 @@ class Recorder:
     ) -> None:
         self.has_gaze = self.has_unread = False  # whether any such sample has been recorded
         self._path, self._folder = path, path if is_folder else path.parent
-        self._settings, self._now = settings, now
+        self._settings, self._now, self._started = settings, now, now()
         self._files: list[RewritableFile] = []  # all that are not yet safely written
         self._by_session: dict[int, RewritableFile] = {}
         self._began: dict[int, journal.SessionBegan] = {}
@@ -192,7 +192,8 @@ class Recorder:
         self._notices += filter(None, [file.disk.notice])
 
     def _open(self, disk: DiskQueue) -> RewritableFile:
-        self._files.append(RewritableFile(XdfWriter(disk, self._settings, self._now)))
+        writer = XdfWriter(disk, self._settings, self._now, self._started)
+        self._files.append(RewritableFile(writer))
         return self._files[-1]
 
     def _new_path(self, subject: str) -> Path:

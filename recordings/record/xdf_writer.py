@@ -64,13 +64,18 @@ def _copied(streams: dict[Any, _Stream]) -> dict[Any, _Stream]:
 class XdfWriter:
     """Gathers one file's content, and hands it to the disk's queue at each flush."""
 
-    def __init__(self, disk: DiskQueue, settings: Settings, now: Callable[[], float]) -> None:
+    def __init__(
+        self, disk: DiskQueue, settings: Settings, now: Callable[[], float], engine_started: float
+    ) -> None:
         self.disk, self._now = disk, now
         # The journal comes first in each flush, so that no cut leaves samples unexplained.
         self._journal, self._events = _Stream(1), _Stream(2)
         self._streams: dict[Any, _Stream] = {"journal": self._journal, "events": self._events}
         self._next_id, self._meshes = 3, WrittenMeshes()
-        self._headers = [xdf_write.file_header(datetime=time.strftime("%Y-%m-%dT%H:%M:%S%z"))]
+        started = {journal.ENGINE_STARTED: f"{engine_started:.3f}"}
+        self._headers = [
+            xdf_write.file_header(datetime=time.strftime("%Y-%m-%dT%H:%M:%S%z"), **started)
+        ]
         for stream, kind in (
             (self._journal, journal.JOURNAL_TYPE),
             (self._events, EVENTS_TYPE),

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from gazecue.engine.headset import NextSubject
 from gazecue.engine.messages import NewSubject
 from gazecue.engine.samples import BOTH, Floats
-from gazecue.recordings.reading.recording import RecordedHeadset, Recording
+from gazecue.recordings.reading.recording import Borrowed, RecordedHeadset, Recording
 
 Stretch = tuple[float, float]  # from and until, on a recording's clock
 
@@ -45,6 +45,8 @@ class Footprint:
     is_named: bool  # otherwise its subject is only called after the file
     spans: list[Stretch] = field(default_factory=list)  # its trials and periods
     rank: tuple[float, ...] = ()  # of two copies, the higher counts
+    began: float | None = None  # by our own journal
+    borrowed: Borrowed | None = None
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Overlap:
     is_whole: bool = False  # so nothing of it counts
     others: list[int] = field(default_factory=list)
     namesakes: list[int] = field(default_factory=list)  # the same samples, under another subject
+    lent: list[Borrowed] = field(default_factory=list)  # to the files of an earlier engine
 
 
 def footprints(recording: Recording, name: str) -> list[Footprint]:
@@ -74,7 +77,8 @@ def _footprint(recorded: RecordedHeadset, name: str) -> Footprint:
     start = min(batch.start(), recorded.start.time if recorded.start else math.inf)
     end = max(recorded.last_due(), recorded.end or -math.inf)
     rank = recorded.start is not None, len(batch.gaze)  # our own recordings repeat the live run
-    return Footprint(hashes, times, start, end, subjects, named, rank=rank)
+    began = recorded.start.time if recorded.start else None
+    return Footprint(hashes, times, start, end, subjects, named, [], rank, began, recorded.borrowed)
 
 
 def subjects_of(recorded: RecordedHeadset) -> set[str]:
@@ -108,9 +112,17 @@ def find_overlaps(recordings: list[list[Footprint]]) -> dict[int, Overlap]:
     places.sort(key=lambda place: place[1].rank, reverse=True)
     found: defaultdict[int, Overlap] = defaultdict(Overlap)
     skipped: defaultdict[int, list[Stretch]] = defaultdict(list)
+    borrowers = {each.borrowed.start: (n, each.borrowed) for n, each in places if each.borrowed}
+    for index, (number, lender) in enumerate(places):
+        if lender.began in borrowers:
+            borrower, lent = borrowers[lender.began]
+            skipped[index].append((_extent(lender)[0], lent.until - lent.eye_delay_s))
+            found[number].others.append(borrower)
+            found[number].lent.append(lent)
     for better, worse in _sharing([each for _, each in places]):
         (kept_in, kept), (copied_in, copy) = places[better], places[worse]
-        if kept_in == copied_in or not (matched := _matched_times(kept, copy)):
+        is_settled = kept_in == copied_in or _borrows(kept, copy) or _borrows(copy, kept)
+        if is_settled or not (matched := _matched_times(kept, copy)):
             continue
         if kept.is_named and copy.is_named and not kept.subjects & copy.subjects:
             found[copied_in].namesakes.append(kept_in)
@@ -127,6 +139,10 @@ def find_overlaps(recordings: list[list[Footprint]]) -> dict[int, Overlap]:
         for subject in footprint.subjects:
             found[number].skipped.setdefault(subject, []).extend(stretches)
     return dict(found)
+
+
+def _borrows(earlier: Footprint, later: Footprint) -> bool:
+    return bool(earlier.borrowed and earlier.borrowed.start == later.began)
 
 
 def _sharing(prints: list[Footprint]) -> Iterator[tuple[int, int]]:

@@ -21,7 +21,8 @@ from gazecue.engine.settings import UserSettings
 from gazecue.engine.user_code import describe_exception
 from gazecue.recordings.load import load_recording
 from gazecue.recordings.playback.player import play
-from gazecue.recordings.reading.recording import Recording
+from gazecue.recordings.reading.later_file import restart_periods
+from gazecue.recordings.reading.recording import Borrowed, Recording
 from gazecue.recordings.results.builder import TableBuilder
 from gazecue.recordings.results.copies import Footprint, Stretch, footprints, is_within, subjects_of
 from gazecue.recordings.results.folder import FileSummary
@@ -40,6 +41,7 @@ class Job:
     detector: object = None  # the user's own, if it was given as an object
     samples: bool = False
     skipped: dict[str, list[Stretch]] = field(default_factory=dict)  # what other files supply
+    lent: list[Borrowed] = field(default_factory=list)  # those that an earlier engine's file does
     is_reviewed: bool = False
     may_be_copied: bool = True  # whether there are other recordings to compare it with
 
@@ -96,6 +98,8 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
         recording.settings = replace(recording.settings, detector=detector)
     if job.skipped and not job.is_reviewed:  # a review's decisions are checked against whole trials
         _empty_skipped_trials(recording, job.skipped)
+    for lent in job.lent:
+        restart_periods(recording, lent)
     shutil.rmtree(job.parts, ignore_errors=True)  # left by a process that died
     job.parts.mkdir()
     builder = TableBuilder(job.parts, job.source.name, job.skipped, job.samples)

@@ -175,7 +175,7 @@ def _run_each_session_once(
                 outcomes[number] = unneeded(job, reason + ", with that review" * is_reviewed)
             elif outcomes[number].summary.is_used and (learns or overlap.skipped):
                 again[number] = dataclasses.replace(
-                    job, skipped=overlap.skipped, is_reviewed=is_reviewed
+                    job, skipped=overlap.skipped, lent=overlap.lent, is_reviewed=is_reviewed
                 )
         schedule = Schedule(group, is_chosen, learns)
         for outcome, number in zip(schedule.run([*again.values()], processes), again, strict=True):
