@@ -2,7 +2,7 @@
 
 import msgspec
 
-from gazecue.engine.fields import AxesName, GazeSource
+from gazecue.engine.fields import IDENTITY, AxesName, GazeSource, Quaternion
 from gazecue.engine.messages import Attributes, Message, Remove
 
 
@@ -43,6 +43,7 @@ class Recalled(Message, tag="recalled", frozen=True):
     id: str | None
     attributes: Attributes = msgspec.field(default_factory=dict)
     is_certain: bool = False  # nothing that the app said since was missed
+    correction: Quaternion = IDENTITY  # of their gaze, by calibration
 
 
 class NextSubject(Message, tag="next_wearer", frozen=True):

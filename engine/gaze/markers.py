@@ -49,6 +49,11 @@ class Markers:
         """The mean error at all the `validate` markers."""
         return self._error_sum_deg / self._validated if self._validated else None
 
+    def recall(self, correction: Quaternion) -> None:
+        """Carry on with the calibration of the subject's last session, unless this has one."""
+        if self._may_correct and self.correction == IDENTITY != correction:
+            self.correction, self.correction_deg = correction, shift_deg(correction)
+
     def start(self, marker: MarkerStart, time: float) -> None:
         self.open, self._started, self._samples = marker, time, []
 
@@ -85,7 +90,7 @@ class Markers:
                 self._error_sum_deg += error_deg
             elif self._may_correct:
                 self.correction = compose(rotation_between(eye, wanted), self.correction)
-                self.correction_deg = angle_deg(wanted, rotate(self.correction, wanted))
+                self.correction_deg = shift_deg(self.correction, wanted)
                 self._errors_deg, applied = [], True
         self.failed = error_deg is None
         return MarkerResult(
@@ -95,6 +100,11 @@ class Markers:
             error_deg=error_deg,
             applied=applied,
         )
+
+
+def shift_deg(correction: Quaternion, direction: Vector = (0.0, 0.0, 1.0)) -> float:
+    """How far a correction moves gaze in this direction."""
+    return angle_deg(direction, rotate(correction, direction))
 
 
 def _is_long_enough(samples: list[tuple[float, Vector, Vector]]) -> bool:

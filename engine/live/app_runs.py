@@ -6,7 +6,7 @@ from collections.abc import Callable
 import msgspec
 
 from gazecue.engine.events import Fault
-from gazecue.engine.fields import Role
+from gazecue.engine.fields import IDENTITY, Quaternion, Role
 from gazecue.engine.headset import AppGone, AppRestarted, Recalled, SubjectUnknown
 from gazecue.engine.live.sequencer import Sequencer
 from gazecue.engine.messages import Attributes
@@ -23,6 +23,7 @@ class LastSubject(msgspec.Struct, frozen=True):
     scene_uid: str  # which lasts as long as that run of the app
     id: str | None
     attributes: Attributes = {}
+    correction: Quaternion = IDENTITY
 
 
 class SubjectMemory:
@@ -49,6 +50,7 @@ class AppRuns:
         memory: SubjectMemory,
         now: Callable[[], float],
     ) -> None:
+        self.correction = IDENTITY  # of the present subject's gaze, to be remembered with them
         self._id, self._streams, self._sequencer = headset_id, streams, sequencer
         self._memory, self._now = memory, now
         self._scene: InputStream | None = None  # while it lives
@@ -81,7 +83,7 @@ class AppRuns:
             self._doubt()
             self._sequencer.insert(AppRestarted(), -math.inf)
         elif last := self._memory.get(self._id, uid):
-            recalled = Recalled(last.id, last.attributes, is_seamless)
+            recalled = Recalled(last.id, last.attributes, is_seamless, last.correction)
             self._sequencer.insert(recalled if last.scene_uid == uid else Recalled(None))
         self._uid, self._gone_at = uid, None
 
@@ -108,9 +110,10 @@ class AppRuns:
         subject = self._sequencer.subject
         if subject.source == "streams" or self._uid is None or self._sequencer.has_own_messages:
             return
-        last = LastSubject(
-            self._uid, None if subject.is_unnamed else subject.id, subject.attributes
-        )
+        if subject.is_unnamed:
+            last = LastSubject(self._uid, None)
+        else:
+            last = LastSubject(self._uid, subject.id, subject.attributes, self.correction)
         if last != self._last or self._now() > self._remind_at:
             self._memory.put(self._id, last)
             self._last, self._remind_at = last, self._now() + REMINDER_S

@@ -15,9 +15,12 @@ from msgspec.structs import replace
 
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
 from gazecue.engine.events import Event, MarkerResult, Movement, SubjectEnd, TrialResult
+from gazecue.engine.fields import IDENTITY
+from gazecue.engine.gaze.markers import shift_deg
 from gazecue.engine.gaze.usable import in_session
 from gazecue.engine.geometry.objects import SceneMessage
 from gazecue.engine.geometry.scene import Scene
+from gazecue.engine.headset import Recalled
 from gazecue.engine.limits import MAX_OBJECTS
 from gazecue.engine.messages import RIG, MarkerStart, Rig, SceneObject
 from gazecue.engine.model.group import GroupModel
@@ -128,7 +131,8 @@ def load_playable(path: Path, user_settings: UserSettings | None = None) -> Play
     recording = load_recording(path, user_settings)
     gaze = recording.settings.gaze
     has_calibration = any(
-        isinstance(message, MarkerStart) and message.purpose == "calibrate"
+        (isinstance(message, MarkerStart) and message.purpose == "calibrate")
+        or (isinstance(message, Recalled) and message.correction != IDENTITY)
         for recorded in recording.headsets
         for _, message in recorded.outline.scene
     )
@@ -155,6 +159,7 @@ class _Session:
     def __init__(self) -> None:
         self._first_ray, self._dues = len(_ray_store()), array("d")
         self._scene = PlayableScene()
+        self._recalled_deg: float | None = None
         self.events: list[Event] = []
 
     def take(self, samples: SubjectSamples) -> None:
@@ -164,13 +169,15 @@ class _Session:
         for due, message in samples.scene:
             if isinstance(message, SceneMessage):
                 self._scene.record(due, message)
+            elif isinstance(message, Recalled):
+                self._recalled_deg = shift_deg(message.correction) or None
 
     def clips(self) -> Iterator[TrialClip]:
         movements = [event for event in self.events if isinstance(event, Movement)]
         starts = np.array([movement.start for movement in movements])
         ends = np.array([movement.end for movement in movements])
         qualities = [event.quality for event in self.events if isinstance(event, SubjectEnd)]
-        correction_deg = None
+        correction_deg = self._recalled_deg
         for event in self.events:
             if isinstance(event, MarkerResult) and event.applied:
                 correction_deg = event.error_deg

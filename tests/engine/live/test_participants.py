@@ -17,10 +17,19 @@ from scripted import ball
 
 from gazecue.engine.errors import NoGazeError
 from gazecue.engine.geometry import mesh_store
-from gazecue.engine.messages import NewSubject, Remove, SceneObject, TrialEnd, TrialStart
+from gazecue.engine.messages import (
+    MarkerEnd,
+    MarkerStart,
+    NewSubject,
+    Remove,
+    SceneObject,
+    TrialEnd,
+    TrialStart,
+)
 from gazecue.engine.model.group import GroupModel
 from gazecue.engine.session.current_subject import is_stand_in
 from gazecue.recordings.load import load_recording
+from gazecue.recordings.playback.playable import load_playable
 from gazecue.recordings.playback.player import play
 from gazecue.recordings.record import rewritable
 
@@ -287,3 +296,35 @@ def test_meshes_that_were_given_up_still_make_room_for_the_next_subject(tmp_path
             station.wait(0.1)
     station.stop_engine()
     assert station.of_type("subject_end")[-1].subject == "2" and not station.of_type("problem")
+
+
+@pytest.mark.parametrize("app_restarts", [False, True])
+def test_a_calibration_outlasts_the_engine_but_not_the_app(tmp_path, app_restarts):
+    station = Station(tmp_path)
+    station.say(NewSubject("1"))
+    station.say(MarkerStart("calibrate", (0, 0, 1)))
+    station.look(1, -5)
+    station.say(MarkerEnd())
+    station.look(0.3)
+    station.stop_engine()
+    (first,) = tmp_path.iterdir()
+    station.now += 3
+    if app_restarts:
+        station._run = "another"
+    station.start_engine()
+    station.say(NewSubject("1"))
+    station.say(ball("a", 15))
+    station.look(0.3)
+    station.say(TrialStart(1))
+    station.look(0.2)
+    station.look(0.4, 10)
+    station.say(TrialEnd())
+    station.look(0.1)
+    station.stop_engine()
+    (second,) = set(tmp_path.iterdir()) - {first}
+    (clip,) = load_playable(second).clips
+    (told,) = station.of_type("trial_end")
+    assert told.first == clip.result.first == (None if app_restarts else "a")
+    assert clip.correction_deg == (None if app_restarts else pytest.approx(5, abs=0.1))
+    uncorrected = load_playable(second, {"gaze": {"calibration": False}})
+    assert uncorrected.results[0].first is None
