@@ -171,7 +171,7 @@ def _choose(
     streams = [reader.description for reader in leaders]
     if len(leaders) > 1:
         # An app that is run again may leave its old outlet behind, open and silent.
-        is_one_sender = len({stream.sender for stream in streams}) == 1
+        is_one_sender = len({(stream.sender, stream.source_id) for stream in streams}) == 1
         if sending is None or not is_one_sender or any(s.uid in sending for s in streams):
             result.problems.append(advice.tied_streams(rivals[0].role, subject, streams))
             return None

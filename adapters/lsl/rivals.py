@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from gazecue.adapters.lsl.inlet import FOUND_TOGETHER_S, Inlet
+from gazecue.adapters.lsl.inlet import FOUND_TOGETHER_S, UNCLAIMED_S, Inlet
 
 STOPPED_S = 0.15  # gaze that is silent this long may be about to lose its role
 
@@ -40,6 +40,24 @@ def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
         if not must_wait:
             candidates.append(inlet)
     return candidates
+
+
+def about_to_be_replaced(inlets: Collection[Inlet], now: float) -> set[Inlet]:
+    """The inlets in use whose rivals have only just been found, unless their own gaze goes on."""
+    in_use = {inlet: inlet.description for inlet in inlets if inlet.stream and inlet.description}
+    waiting = {
+        inlet.description.sender
+        for inlet in inlets
+        if inlet.description and not (inlet.target or inlet.is_claimed)
+        if now < inlet.opened_at + UNCLAIMED_S
+    }
+    contested = {inlet: each for inlet, each in in_use.items() if each.sender in waiting}
+    hosts_that_go_on = {
+        each.hostname
+        for inlet, each in contested.items()
+        if inlet.stream and inlet.stream.role == "gaze" and inlet.is_sending(now, STOPPED_S)
+    }
+    return {inlet for inlet, each in contested.items() if each.hostname not in hosts_that_go_on}
 
 
 def hosts_in_handover(inlets: Collection[Inlet], now: float) -> set[str]:

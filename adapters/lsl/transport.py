@@ -11,7 +11,7 @@ import numpy as np
 from gazecue.adapters.devices.assign import HeadsetStreams, assign
 from gazecue.adapters.lsl.discovery import Discovery
 from gazecue.adapters.lsl.inlet import FOUND_TOGETHER_S, Inlet
-from gazecue.adapters.lsl.rivals import hosts_in_handover, may_be_assigned
+from gazecue.adapters.lsl.rivals import about_to_be_replaced, hosts_in_handover, may_be_assigned
 from gazecue.adapters.lsl.unread import headset_for, looks_like_input
 from gazecue.engine.events import Fault
 from gazecue.engine.live.headsets import LiveHeadsets
@@ -93,6 +93,12 @@ class LslTransport:
     def _take_up(self, headsets: LiveHeadsets, inlets: Collection[Inlet], now: float) -> None:
         self._assign(headsets, {each.uid: each for each in may_be_assigned(inlets, now)}, now)
         self._record_the_rest(headsets, inlets if self._records else (), now)
+        ending = about_to_be_replaced(inlets, now)
+        for inlet in inlets:
+            if inlet.target and inlet.target[1].may_be_replaced != (inlet in ending):
+                headset, stream = inlet.target
+                stream.may_be_replaced = inlet in ending
+                headset.check_streams()
 
     def _update(self, headsets: LiveHeadsets) -> None:
         now, inlets = self._now(), self._discovery.inlets

@@ -68,6 +68,9 @@ class AppRuns:
     ) -> None:
         """A stream has been taken up, maybe in place of another."""
         uid = stream.description.uid
+        if before and before.may_be_replaced and stream.role != "gaze":
+            # What the old run went on sending must not stand in the new one's way.
+            before.end_by(math.nextafter(max(self._sequencer.until, _made_at(stream)), math.inf))
         if before and before.description.uid != uid and stream.role != "scene":
             self._replaced[stream.role] = before, self._now()
         self.check()
@@ -144,7 +147,7 @@ class AppRuns:
         present = self._sequencer.until
         if not successor:
             return present
-        made = successor.description.created_at + successor.clock.sender.measured_s
+        made = _made_at(successor)
         return made if present - HANDOVER_S < made < present else present
 
     def _has_new_gaze(self) -> bool:
@@ -159,3 +162,7 @@ class AppRuns:
         if "gaze" not in ended or not lasts:
             return None
         return max(sample.stamp + sample.offset_s for sample in lasts)
+
+
+def _made_at(stream: InputStream) -> float:
+    return stream.description.created_at + stream.clock.sender.measured_s

@@ -63,7 +63,7 @@ class LiveHeadset:
         self._health = LiveHealth(self.streams, self._sequencer, context.now)
         self._check = LiveCheck(self.streams, self._health.note_error)
         self._sender_clocks: dict[str, SenderClock] = {}
-        self._targets_at, self._is_cut = context.now(), False
+        self._targets_at, self._must_wait = context.now(), False
         self._report_at = context.now() + STATUS_S
         self.hint_path = HintPath(headset, context.settings.foveation, self._sinks)
         self._session = HeadsetSession(
@@ -193,7 +193,11 @@ class LiveHeadset:
         self.unread = [stream for stream in self.unread if not stream.gone]
         alive = [stream for stream in self.all_streams if not stream.gone]
         # After a cut each stream resumes by itself, and a trial must not be judged without gaze.
-        self._is_cut = any(each.is_cut and not each.gone for each in self.streams.values())
+        # Nor may an app's old run get ahead of the samples that its next run has waiting.
+        self._must_wait = any(
+            (each.is_cut or each.may_be_replaced) and not each.gone
+            for each in self.streams.values()
+        )
         if alive:
             self.connected_at = self._context.now()
             is_local = all(stream.clock.sender.is_local for stream in alive)
@@ -209,7 +213,7 @@ class LiveHeadset:
         return self._advance(everything, HOLD_S)
 
     def _advance(self, everything: bool, hold_s: float) -> list[Event]:
-        if self._meshes.is_busy or (self._is_cut and not everything):
+        if self._meshes.is_busy or (self._must_wait and not everything):
             return []
         batch = self._sequencer.release(self._context.input_now(), everything, hold_s)
         self._check.gather(batch)

@@ -66,8 +66,8 @@ class StreamDescription:
 
     @property
     def sender(self) -> tuple[str, str, str]:
-        """What stays the same when its program is run again."""
-        return self.name, self.source_id, self.hostname
+        """What stays the same when its program is run again. Some draw a new source id."""
+        return self.name, self.subject or "", self.hostname
 
     def summary(self) -> str:
         """The stream in a few words, for a message to the user."""

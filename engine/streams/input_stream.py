@@ -67,9 +67,10 @@ class InputStream:
         self.count = 0
         self.latest: Sample | None = None
         self.run_began = -math.inf  # before then, the headset was an earlier run's
-        # The transport sets these four.
+        # The transport sets these five.
         self.gone = False
         self.is_cut = False  # its link is down, and it may yet bring all that was sent meanwhile
+        self.may_be_replaced = False  # in a moment, by that of the app's next run
         self.poll: Callable[[], None] | None = None  # fetches samples that come only on request
         self.backlog: Callable[[], int] = lambda: 0  # how many samples the transport still holds
         self._stamp = 0.0
@@ -86,6 +87,12 @@ class InputStream:
         self.queue.append(sample)
         self.latest = sample
         self.count += 1
+
+    def end_by(self, time: float) -> None:
+        """Time the samples that still wait so that none comes after this."""
+        for sample in list(self.queue):
+            if sample.stream is self:
+                sample.offset_s = min(sample.offset_s, time - sample.stamp)
 
     def reset_readers(self) -> None:
         """Forget what was learnt of the last subject's eyes."""

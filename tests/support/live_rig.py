@@ -44,18 +44,18 @@ async def until(condition, every_s=0.01):
 class Sender:
     """An app. Its gaze samples are numbered in their confidence, so that gaps and repeats show."""
 
-    def __init__(self, subject, roles=ROLES, **layout):
+    def __init__(self, subject, roles=ROLES, source_id=None, **layout):
         _senders.add(self)
         self.lsl, self.subject, self.sent, self.shift_s = load_lsl(), subject, 0, 0.0
         self.outlets, self._pushed = {}, Counter()
-        self.engine = None  # that serves it
+        self.engine, self._source_id = None, source_id  # the engine is the one that serves it
         self.open(roles, **layout)
 
     def open(self, roles, **layout):
         for role in roles:
             self._pushed[role] = 0
             self.outlets[role] = open_outlet(
-                self.lsl, input_stream_xml(role, self.subject, **layout)
+                self.lsl, input_stream_xml(role, self.subject, **layout), self._source_id
             )
 
     async def attached(self):

@@ -253,8 +253,9 @@ async def test_a_run_that_begins_as_the_old_one_stops_keeps_its_scene_with_its_g
         old = await engine.serving(Sender("rig"))
         await old.tell(NewSubject("P1"))
         looking = asyncio.create_task(old.look(PATIENCE_S * 3))
+        naming = asyncio.create_task(keep_naming(old, "P1"))
         find_first(monkeypatch, "Scene")
-        new = await Sender("rig").attached()
+        new = await Sender("rig", source_id="drawn anew").attached()
         looking.cancel()
         for message in NewSubject("P2"), *TWO_BALLS:
             new.say(message)
@@ -263,7 +264,9 @@ async def test_a_run_that_begins_as_the_old_one_stops_keeps_its_scene_with_its_g
         await new.look(0.7, (0.25, 15))
         new.say(TrialEnd())
         await new.look(1)
-        assert (await engine.first("trial_end", "P2")).first == "a"
+        result = await engine.first("trial_end", "P2")
+        assert (result.first, result.usable) == ("a", True)
+        naming.cancel()
     assert sorted(path.name[:2] for path in tmp_path.glob("*.xdf")) == ["P1", "P2"]
 
 
@@ -322,6 +325,24 @@ async def test_with_a_separate_tracker_a_new_run_counts_from_when_it_began(tmp_p
         assert (await engine.first("first_hit", "P2")).object == "a"
     assert numbers_recorded(*tmp_path.glob("P1_*")) == [*range(1, before + 1)]
     assert numbers_recorded(*tmp_path.glob("P2_*")) == [*range(before + 1, old.sent + 1)]
+
+
+async def test_with_a_separate_tracker_an_old_run_that_talks_on_costs_no_trial():
+    async with running() as engine:
+        old = await engine.serving(Sender("rig"))
+        naming = asyncio.create_task(keep_naming(old, "P1"))
+        new = await Sender("rig", ["scene"]).attached()
+        scene = engine.headsets["rig"].streams["scene"]
+        await until(lambda: scene.may_be_replaced or scene.gone)
+        for message in NewSubject("P2"), *TWO_BALLS:
+            new.say(message)
+        await old.look(0.1)
+        new.say(TrialStart("1"))
+        await old.look(0.6, (0.25, 15))
+        new.say(TrialEnd())
+        result = await engine.first("trial_end", "P2")
+        assert (result.first, result.usable) == ("a", True)
+        naming.cancel()
 
 
 async def test_a_sender_that_dies_is_reported_and_taken_up_again(tmp_path):
