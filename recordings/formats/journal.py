@@ -8,7 +8,6 @@ from gazecue.engine.settings import UserSettings
 
 VERSION = 2
 JOURNAL_TYPE = "gazecue.journal"
-ENGINE_STARTED = "engine_started"  # in the file's header, so that others need not read further
 
 
 class Note(msgspec.Struct, tag_field="type"):

@@ -18,7 +18,6 @@ from gazecue.engine.errors import InputError
 from gazecue.engine.messages import Message, PeriodEnd, PeriodStart, Refused, TrialEnd, TrialStart
 from gazecue.engine.samples import Stamped
 from gazecue.recordings.formats.compressed import read_bytes
-from gazecue.recordings.formats.journal import ENGINE_STARTED
 from gazecue.recordings.formats.stored_poses import by_due, poses_in
 from gazecue.recordings.formats.stored_rows import StoredRows
 from gazecue.recordings.reading.names import is_xdf_name
@@ -26,13 +25,13 @@ from gazecue.recordings.reading.recording import Borrowed, RecordedHeadset, Reco
 
 RESTART_S = 60.0  # no app keeps frames for longer
 _HEADER_BYTES = 512
-_IN_HEADER = re.compile(rb"<%s>([0-9.]+)<" % ENGINE_STARTED.encode())
+_IN_HEADER = re.compile(rb"<engine_started>([0-9.]+)</engine_started><file_started>([0-9.]+)<")
 
 
 def finish_cut_trials(recording: Recording, load: Callable[[Path], Recording]) -> None:
     """Extend a recording's sessions from the files beside it, which `load` reads as they are."""
     load = functools.cache(load)
-    for recorded in filter(_may_be_cut, recording.headsets):
+    for recorded in filter(_run, recording.headsets):
         for path, later in _later_sessions(recording.path, recorded, load):
             if _carries_on(later, recorded) and (count := _count_needed(recorded, later)):
                 _borrow(recorded, later, count, recording.settings.gaze.eye_delay_s)
@@ -55,12 +54,8 @@ def restart_periods(later: Recording, lent: Borrowed) -> None:
             recorded.outline.scene = by_due([*scene, *again])
 
 
-def _may_be_cut(recorded: RecordedHeadset) -> bool:
-    was_killed = recorded.end is None
-    return bool(_run(recorded)) and (was_killed or _has_open_trial(recorded))
-
-
 def _run(recorded: RecordedHeadset) -> str | None:
+    """Which run of a WebSocket app sent its gaze."""
     parts = recorded.stored.get("gaze")
     return run_of(parts[-1].reader.description.uid) if parts else None
 
@@ -73,26 +68,28 @@ def _has_open_trial(recorded: RecordedHeadset) -> bool:
 def _later_sessions(
     path: Path, recorded: RecordedHeadset, load: Callable[[Path], Recording]
 ) -> Iterator[tuple[Path, RecordedHeadset]]:
-    """Those of the engines that started as this session ended."""
+    """Those of the files that a later engine began as this session ended."""
     try:
-        started = _engine_starts(frozenset(path.parent.iterdir()))
+        starts = _starts(frozenset(path.absolute().parent.iterdir()))
     except OSError:
         return
-    own, end = started.get(path, math.inf), recorded.last_due()
-    for other, time in started.items():
-        if time > own and abs(time - end) < RESTART_S:
+    (own_engine, _), end = starts.get(path.name, (math.inf, 0.0)), recorded.last_due()
+    for name, (engine_started, file_started) in starts.items():
+        if engine_started > own_engine and abs(file_started - end) < RESTART_S:
+            other = path.with_name(name)
             with contextlib.suppress(InputError, OSError):  # reported in its turn
                 yield from ((other, each) for each in load(other).headsets)
 
 
 @functools.lru_cache(maxsize=1)
-def _engine_starts(paths: frozenset[Path]) -> dict[Path, float]:
-    started = {}
+def _starts(paths: frozenset[Path]) -> dict[str, tuple[float, float]]:
+    """For each of our recordings among these, when its engine and it began."""
+    starts = {}
     for path in filter(is_xdf_name, sorted(paths)):
         with contextlib.suppress(InputError, OSError, ValueError):
             if found := _IN_HEADER.search(read_bytes(path, _HEADER_BYTES)):
-                started[path] = float(found[1])
-    return started
+                starts[path.name] = float(found[1]), float(found[2])
+    return starts
 
 
 def _carries_on(later: RecordedHeadset, earlier: RecordedHeadset) -> bool:

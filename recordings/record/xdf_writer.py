@@ -72,10 +72,10 @@ class XdfWriter:
         self._journal, self._events = _Stream(1), _Stream(2)
         self._streams: dict[Any, _Stream] = {"journal": self._journal, "events": self._events}
         self._next_id, self._meshes = 3, WrittenMeshes()
-        started = {journal.ENGINE_STARTED: f"{engine_started:.3f}"}
-        self._headers = [
-            xdf_write.file_header(datetime=time.strftime("%Y-%m-%dT%H:%M:%S%z"), **started)
-        ]
+        # By these, a reader finds the file that carries on after a restart.
+        starts = {"engine_started": f"{engine_started:.3f}", "file_started": f"{now():.3f}"}
+        date = time.strftime("%Y-%m-%dT%H:%M:%S%z")
+        self._headers = [xdf_write.file_header(datetime=date, **starts)]
         for stream, kind in (
             (self._journal, journal.JOURNAL_TYPE),
             (self._events, EVENTS_TYPE),

@@ -48,8 +48,8 @@ def trials_in(results):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("cut", "is_killed"),
-    [(140, False), (140, True), (110, True)],
-    ids=["stopped in a trial", "killed in a trial", "killed before a trial whose object moves"],
+    [(140, False), (140, True), (110, False)],
+    ids=["stopped in a trial", "killed in a trial", "stopped before a trial whose object moves"],
 )
 async def test_a_trial_is_whole_and_all_counts_once(tmp_path, cut, is_killed):
     folder = await record(tmp_path, cut, is_killed)
