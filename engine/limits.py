@@ -6,6 +6,7 @@ MAX_MESSAGE_BYTES = 256 * 1024  #: bytes in a scene message
 MAX_MESH_BYTES = 256 * 1024 * 1024  #: bytes in a `mesh` message
 MAX_MESHES = 4096  #: meshes a subject
 MAX_TRIANGLES = 4_000_000  #: triangles in a subject's distinct meshes, and thrice as many vertices
+MAX_MASK_SIDE = 256  #: cells along a mask's side
 MAX_PARENTS = 64  #: parents above an object
 MAX_ID_LENGTH = 128  #: characters in an id, none of them a control character
 MAX_FEATURES = 64  #: features an object

@@ -19,7 +19,7 @@ from gazecue.engine.fields import (
     Rotation,
     Stretch,
 )
-from gazecue.engine.limits import MAX_COORDINATE, MAX_FEATURES, MAX_OBJECTS
+from gazecue.engine.limits import MAX_COORDINATE, MAX_FEATURES, MAX_MASK_SIDE, MAX_OBJECTS
 
 SMALLEST = 1e-9
 
@@ -86,6 +86,28 @@ class SceneObject(Message, tag="object", frozen=True, gc=False):
             raise ValueError("a region's position is its direction, and cannot be all zeros")
 
 
+MaskSide = Annotated[int, Meta(ge=1, le=MAX_MASK_SIDE)]
+
+
+class Mask(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where a cut-out texture has holes."""
+
+    width: MaskSide
+    height: MaskSide
+    drawn: bytes
+    repeats: bool = True
+
+    def __post_init__(self) -> None:
+        # Kernels trust these, and Python's own masks are not checked by their types.
+        if not (0 < self.width <= MAX_MASK_SIDE and 0 < self.height <= MAX_MASK_SIDE):
+            raise ValueError(f"a mask's width and height must be 1 to {MAX_MASK_SIDE}")
+        if len(self.drawn) != self.width * self.height:
+            raise ValueError(
+                f"a mask of {self.width} by {self.height} needs {self.width * self.height} bytes "
+                f"in `drawn`, not {len(self.drawn)}"
+            )
+
+
 class Mesh(Message, tag="mesh", frozen=True, dict=True):
     """Adds or replaces a surface that any number of objects may use."""
 
@@ -97,6 +119,9 @@ class Mesh(Message, tag="mesh", frozen=True, dict=True):
     axes: AxesName | None = None  #: Of the vertices, if not the scene stream's.
     #: Only in a recording: the digest of the lists that are left out, since it holds them already.
     same_as: str | None = None
+    uvs: list[float] | bytes | None = None  #: Two a vertex, written like `vertices`, for `mask`.
+    #: Holes: `width`, `height`, `drawn` (base64 bytes, rows from v = 0; 0 is a hole), `repeats`.
+    mask: Mask | None = None
 
 
 class Rig(Message, tag="rig", frozen=True):

@@ -14,7 +14,7 @@ from gazecue.engine.errors import InputError
 from gazecue.engine.events import Event
 from gazecue.engine.fields import Id
 from gazecue.engine.geometry.mesh_text import is_mesh_text, take_lists
-from gazecue.engine.limits import MAX_MESH_BYTES, MAX_MESSAGE_BYTES
+from gazecue.engine.limits import MAX_MASK_SIDE, MAX_MESH_BYTES, MAX_MESSAGE_BYTES
 from gazecue.engine.messages import Mesh, Message, Refused
 
 AnyMessage = (
@@ -125,9 +125,16 @@ def _read_large_mesh(text: bytes) -> Message:
     except InputError as error:
         return Refused(f"{error} in {text[:80].decode(errors='replace')!r}")
     if len(rest) > MAX_MESSAGE_BYTES:
-        return Refused(f"a mesh's other fields are over the limit of {MAX_MESSAGE_BYTES} bytes")
+        return Refused(
+            f"a mesh's other fields are over the limit of {MAX_MESSAGE_BYTES} bytes (a mask's "
+            f"sides are at most {MAX_MASK_SIDE}) in {text[:80].decode(errors='replace')!r}"
+        )
     message = read_message(rest)
-    return msgspec.structs.replace(message, **lists) if isinstance(message, Mesh) else message
+    if not isinstance(message, Mesh):
+        return message
+    if message.uvs is None:  # any that were found are among the app's own notes
+        lists.pop("uvs", None)
+    return msgspec.structs.replace(message, **lists)
 
 
 def topic(kind: str, subject: str) -> bytes:

@@ -54,9 +54,9 @@ class Axes:
         """A copy of a message or event with each geometric field converted."""
         if self == UNITY:
             return record
-        if isinstance(record, Mesh) and not record.axes:  # its vertices convert as it is built
+        if isinstance(record, Mesh):  # its vertices convert as it is built
             name = next(name for name, axes in INTO_ENGINE.items() if axes == self)
-            return msgspec.structs.replace(record, axes=name)
+            return record if record.axes else msgspec.structs.replace(record, axes=name)
         changes = {}
         for name, kind in _geometric_fields(type(record)):
             value = getattr(record, name)

@@ -10,14 +10,16 @@ from typing import Any
 import msgspec
 
 from gazecue.engine.errors import InputError
+from gazecue.engine.limits import MAX_MESSAGE_BYTES
 
 _PIECE = 32 * 1024  # a multiple of four, as base64 needs
 _IS_MESH = re.compile(rb'"type"\s*:\s*"mesh"')
-_LIST_START = re.compile(rb'"(vertices|triangles)"\s*:\s*([\["])')
-_NEAR = 4096  # the other fields are short
+_LIST_START = re.compile(rb'"(vertices|triangles|uvs)"\s*:\s*([\["])')
+_NEAR = 4096
 _FORMS: dict[str, tuple[str, Callable[[bytes], Any]]] = {
     "vertices": ("f", msgspec.json.Decoder(list[float]).decode),
     "triangles": ("I", msgspec.json.Decoder(list[int]).decode),
+    "uvs": ("f", msgspec.json.Decoder(list[float]).decode),
 }
 
 
@@ -27,10 +29,12 @@ def is_mesh_text(text: bytes) -> bool:
 
 
 def take_lists(text: bytes) -> tuple[bytes, dict[str, bytes]]:
-    """The message with its two lists emptied, and those lists as packed numbers."""
+    """The message with its lists emptied, and those lists as packed numbers."""
     lists: dict[str, bytes] = {}
     rest, place = b"", 0
-    while len(lists) < len(_FORMS) and (found := _LIST_START.search(text, place, place + _NEAR)):
+    while len(lists) < len(_FORMS) and (
+        found := _LIST_START.search(text, place, place + MAX_MESSAGE_BYTES)  # past any mask
+    ):
         name, is_base64 = found[1].decode(), found[2] == b'"'
         end = _find(text, b'"' if is_base64 else b"]", found.end())
         packed = io.BytesIO()

@@ -12,14 +12,17 @@ from numpy.typing import NDArray
 from gazecue.engine.errors import InputError
 from gazecue.engine.fields import AxesName, Vector
 from gazecue.engine.geometry.axes import INTO_ENGINE
+from gazecue.engine.geometry.holes import Words, is_drawn, packed_holes
 from gazecue.engine.geometry.tree import Singles
 from gazecue.engine.geometry.tree_building import build_tree
 from gazecue.engine.limits import MAX_COORDINATE, MAX_TRIANGLES
-from gazecue.engine.messages import Mesh
+from gazecue.engine.messages import Mask, Mesh
 
 SAMPLES = 256
+_TRIES = 32 * SAMPLES  # to find that many points between a mesh's holes
 # Points that fill the unit cube evenly, however few of the first are taken (Roberts, 2018).
-EVEN_POINTS = (0.5 + np.arange(SAMPLES)[:, None] / 1.2207440846057596 ** np.arange(1, 4)) % 1
+_EVEN_TRIES = (0.5 + np.arange(_TRIES)[:, None] / 1.2207440846057596 ** np.arange(1, 4)) % 1
+EVEN_POINTS = _EVEN_TRIES[:SAMPLES].copy()
 _SKETCH_TRIANGLES = 400
 
 _shared: "weakref.WeakValueDictionary[tuple[str, str], Surface]" = weakref.WeakValueDictionary()
@@ -31,18 +34,27 @@ class Surface:
 
     def __init__(self, message: Mesh) -> None:
         self.vertices, self.triangles = _packed(message)  # as sent, for the next subject
+        self.uvs, self.mask = _packed_uvs(message), message.mask
         self.axes: AxesName = message.axes or "unity"
         self.digest = digest_of(message)
         _check(message.id, self.vertices, self.triangles)
+        _check_holes(message.id, len(self.vertices) // 12, self.uvs, self.mask)
         vertices, triangles = self.arrays()
-        self.nodes, self.corners = build_tree(vertices.take(triangles, axis=0))
+        corners = vertices.take(triangles, axis=0)
+        self.nodes, order = build_tree(corners)
+        self.corners = corners.take(order, axis=0)
+        self.holes: Words | None = None
+        if self.uvs and self.mask:
+            uvs = np.frombuffer(self.uvs, "<f4").reshape(-1, 2)
+            self.holes = packed_holes(self.mask, uvs.take(triangles.take(order, axis=0), axis=0))
         self.triangle_count = len(triangles)
         by_axis = [self.corners[..., axis] for axis in range(3)]
         low, high = np.array([(each.min(), each.max()) for each in by_axis], float).T
         self.centre: Vector = tuple(((low + high) / 2).tolist())
         self.half_size: Vector = tuple(((high - low) / 2).tolist())
-        self.points = _spread_over(self.corners)
-        self.addresses = tuple(each.ctypes.data for each in (self.nodes, self.corners, self.points))
+        self.points = _spread_over(self.corners, self.holes)
+        arrays = self.nodes, self.corners, self.points, self.holes
+        self.addresses = tuple(0 if each is None else each.ctypes.data for each in arrays)
 
     def __deepcopy__(self, _: Any) -> "Surface":
         return self
@@ -55,7 +67,7 @@ class Surface:
 
     def message(self, id: str) -> Mesh:
         """The message that declares it again, at no cost."""
-        message = Mesh(id, self.vertices, self.triangles, self.axes)
+        message = Mesh(id, self.vertices, self.triangles, self.axes, uvs=self.uvs, mask=self.mask)
         vars(message).update(digest=self.digest, surface=self)
         return message
 
@@ -85,7 +97,8 @@ def digest_of(message: Mesh) -> str:
     known = vars(message)
     if "digest" not in known:
         vertices, triangles = _packed(message)
-        content = hashlib.sha256(b"%d " % len(vertices))
+        content = _hashed_holes(message)
+        content.update(b"%d " % len(vertices))
         content.update(vertices)
         content.update(triangles)
         known["digest"] = content.hexdigest()
@@ -93,8 +106,22 @@ def digest_of(message: Mesh) -> str:
 
 
 def triangles_digest(message: Mesh) -> str:
-    """A name for a mesh's triangles, which stays as it bends."""
-    return hashlib.sha256(_packed(message)[1]).hexdigest()
+    """A name for a mesh's triangles and holes, which stays as it bends."""
+    content = _hashed_holes(message)
+    content.update(_packed(message)[1])
+    return content.hexdigest()
+
+
+def _hashed_holes(message: Mesh) -> "hashlib._Hash":
+    """The start of a digest. It is empty for a plain mesh, whose digests recordings hold."""
+    content = hashlib.sha256()
+    if (uvs := _packed_uvs(message)) is not None:
+        content.update(b"uvs %d " % len(uvs))
+        content.update(uvs)
+    if mask := message.mask:
+        content.update(b"mask %d %d %d " % (mask.width, mask.height, mask.repeats))
+        content.update(mask.drawn)
+    return content
 
 
 def triangle_count(message: Mesh) -> int:
@@ -113,11 +140,19 @@ def surface_of(message: Mesh, keep: bool = True) -> Surface:
     return surface
 
 
+def _packed_floats(numbers: list[float] | bytes) -> bytes:
+    if isinstance(numbers, bytes):
+        return numbers
+    with np.errstate(over="ignore"):
+        return np.array(numbers, "<f4").tobytes()
+
+
+def _packed_uvs(message: Mesh) -> bytes | None:
+    return None if message.uvs is None else _packed_floats(message.uvs)
+
+
 def _packed(message: Mesh) -> tuple[bytes, bytes]:
-    vertices, triangles = message.vertices, message.triangles
-    if not isinstance(vertices, bytes):
-        with np.errstate(over="ignore"):
-            vertices = np.array(vertices, "<f4").tobytes()
+    vertices, triangles = _packed_floats(message.vertices), message.triangles
     if not isinstance(triangles, bytes):
         try:
             triangles = np.array(triangles, "<i4").tobytes()
@@ -150,20 +185,44 @@ def _check(id: str, vertices: bytes, triangles: bytes) -> None:
             f"mesh {id!r}: triangle {wrong[0] // 3} has the index {indices.flat[wrong[0]]}, "
             f"but there are {len(points)} vertices, counted from 0"
         )
-    if len(wrong := np.flatnonzero(~(abs(points) <= MAX_COORDINATE))):
+    _check_finite(id, points, "coordinate")
+
+
+def _check_holes(id: str, vertex_count: int, uvs: bytes | None, mask: Mask | None) -> None:
+    if (uvs is None) != (mask is None):
+        raise InputError(f"mesh {id!r} needs both `uvs` and `mask`, or neither")
+    if uvs is None:
+        return
+    if len(uvs) != 8 * vertex_count:
         raise InputError(
-            f"mesh {id!r}: vertex {wrong[0] // 3} has the coordinate {points.flat[wrong[0]]}, "
+            f"mesh {id!r} needs two `uvs` for each of its {vertex_count} vertices, "
+            f"but has {len(uvs) / 4:.10g}"
+        )
+    _check_finite(id, np.frombuffer(uvs, "<f4").reshape(-1, 2), "u or v")
+
+
+def _check_finite(id: str, rows: Singles, name: str) -> None:
+    if len(wrong := np.flatnonzero(~(abs(rows) <= MAX_COORDINATE))):
+        vertex, column = divmod(wrong[0], rows.shape[1])
+        raise InputError(
+            f"mesh {id!r}: vertex {vertex} has the {name} {rows[vertex, column]}, "
             f"which is not a finite number within ±{MAX_COORDINATE:g}"
         )
 
 
-def _spread_over(corners: Singles) -> Singles:
-    """Points spread evenly by area. The tree's order keeps neighbouring triangles together."""
-    some = corners[:: 1 + len(corners) // 100_000].astype(float)
+def _spread_over(corners: Singles, holes: Words | None) -> Singles:
+    """Points spread evenly by drawn area. The tree's order keeps neighbours together."""
+    stride = 1 + len(corners) // 100_000
+    some, tries = corners[::stride].astype(float), EVEN_POINTS if holes is None else _EVEN_TRIES
     a, ab, ac = some[:, 0], some[:, 1] - some[:, 0], some[:, 2] - some[:, 0]
     areas = np.linalg.norm(np.cross(ab, ac), axis=1).cumsum()
-    chosen = areas.searchsorted(EVEN_POINTS[:, 0] * areas[-1])
-    reach, turn = np.sqrt(EVEN_POINTS[:, 1:2]), EVEN_POINTS[:, 2:]
+    chosen = areas.searchsorted(tries[:, 0] * areas[-1])
+    reach, turn = np.sqrt(tries[:, 1:2]), tries[:, 2:]
+    if holes is not None:
+        to_b, to_c = (reach * turn).ravel(), (reach * (1 - turn)).ravel()
+        drawn = np.flatnonzero(is_drawn(holes, holes.view("f4"), stride * chosen, to_b, to_c))
+        kept = np.resize(drawn, SAMPLES)  # repeats them if they are few
+        chosen, reach, turn = chosen[kept], reach[kept], turn[kept]
     points: Singles = (a[chosen] + reach * (ab[chosen] * turn + ac[chosen] * (1 - turn))).astype(
         "f4"
     )

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gazecue.engine.fields import Vector
+from gazecue.engine.geometry.holes import NO_HOLES
 from gazecue.engine.geometry.memory import floats_at
 from gazecue.engine.geometry.meshes import EVEN_POINTS
 from gazecue.engine.geometry.tree import first_hit, nearest_miss
@@ -28,6 +29,7 @@ from gazecue.engine.geometry.vectors import (
     rotate,
     scaled,
     subtract,
+    tilted,
     times,
     unit,
     unit_quaternion,
@@ -41,6 +43,8 @@ NO_SHAPE, SPHERE, BOX, MESH = range(4)
 TOUCHING_M = 0.001  # surfaces this close are flush, and neither hides the other
 _RESTING_M = 0.02  # a thing this near another lies on it
 _FLAT = 0.1  # a box this thin for its width is a panel, which fills its corners
+_PROBES = 256  # rays round a near miss of a mesh with holes
+_GOLDEN_DEG = 180 * (3 - math.sqrt(5))  # the turn that spreads a spiral's points most evenly
 
 SHAPE = np.dtype(
     [
@@ -52,7 +56,7 @@ SHAPE = np.dtype(
         # A mesh's bounding box before it is scaled, and where its `Surface` keeps its arrays:
         ("mesh_centre", "f8", (3,)),
         ("mesh_half_size", "f8", (3,)),
-        ("addresses", "f8", (3,)),
+        ("addresses", "f8", (4,)),  # of its nodes, corners, points and holes
         ("kind", "u1"),
         ("is_region", "?"),
     ],
@@ -188,7 +192,8 @@ def span(shape: Row, origin: Vector, direction: Vector, limit: float) -> tuple[f
             add(divided(start, scale), vector(shape.mesh_centre)),
             divided(heading, scale),
         )
-        entry = leave = first_hit(shape.addresses[0], shape.addresses[1], start, heading, limit)
+        at = shape.addresses
+        entry = leave = first_hit(at[0], at[1], at[3], start, heading, limit)
     else:
         entry, leave = bound_span(shape, origin, direction, 0.0)
     if not entry < limit or shape.kind == NO_SHAPE:
@@ -248,7 +253,34 @@ def nearest_spot(shape: Row, origin: Vector, direction: Vector, within_deg: floa
     scale, cosine = vector(shape.scale), math.cos(math.radians(within_deg))
     start = add(start, times(vector(shape.mesh_centre), scale))
     spot = nearest_miss(shape.addresses[0], shape.addresses[1], scale, start, heading, cosine)
+    if shape.addresses[3]:
+        spot = _nearest_drawn(shape, start, heading, spot, within_deg)
     return rotate(quaternion(shape.rotation), spot)
+
+
+@step
+def _nearest_drawn(
+    shape: Row, origin: Vector, direction: Vector, rim: Vector, within_deg: float
+) -> Vector:
+    """What `nearest_miss` gives, `rim`, put right for holes: the first hit of a widening spiral.
+
+    It is only a sample, and may pass over a lone wire or the tip of a thin bar.
+    """
+    at, scale = shape.addresses, vector(shape.scale)
+    start, least_deg, probe = divided(origin, scale), 0.0, unit(rim)
+    if first_hit(at[0], at[1], NO_HOLES, start, divided(direction, scale), math.inf) < math.inf:
+        probe = direction
+    elif math.isnan(rim[0]):
+        return NOWHERE
+    else:
+        least_deg = angle_deg(rim, direction)
+    for number in range(1, _PROBES + 1):
+        distance = first_hit(at[0], at[1], at[3], start, divided(probe, scale), math.inf)
+        if distance < math.inf:
+            return scaled(probe, distance)
+        aside_deg = least_deg + (within_deg - least_deg) * number / _PROBES
+        probe = tilted(direction, aside_deg, _GOLDEN_DEG * number)
+    return NOWHERE
 
 
 @step

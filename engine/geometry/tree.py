@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazecue.engine.fields import Vector
+from gazecue.engine.geometry.holes import is_hole
 from gazecue.engine.geometry.memory import (
     STACK_DEPTH,
     WIDTH,
@@ -67,26 +68,34 @@ def _push(links: Any, keys: Any, first: int, end: int, link: int, key: float) ->
 
 
 @hot_step
-def _meets_at(corners: Any, at: int, origin: Vector, direction: Vector) -> float:
-    """How far along a ray it meets either side of a triangle (Möller and Trumbore, 1997)."""
+def _meets_at(corners: Any, at: int, origin: Vector, direction: Vector) -> Vector:
+    """How far along a ray it meets either side of a triangle (Möller and Trumbore, 1997).
+
+    Then how far that spot is from the first corner towards the second, and towards the third.
+    """
     a = point_at(corners, at)
     ab, ac = subtract(point_at(corners, at + 3), a), subtract(point_at(corners, at + 6), a)
     offset, normal = subtract(a, origin), cross(ab, ac)
     facing, turned = dot(normal, direction), cross(offset, direction)
     if facing == 0:
-        return math.inf
+        return math.inf, 0.0, 0.0
     per_facing = 1 / facing
     u, v = dot(ac, turned) * per_facing, -dot(ab, turned) * per_facing
     distance = dot(normal, offset) * per_facing
     is_met = (u >= -_SLACK) & (v >= -_SLACK) & (u + v <= 1 + _SLACK) & (distance > 0)
-    return distance if is_met else math.inf
+    return distance if is_met else math.inf, u, v
 
 
 @step
 def first_hit(
-    nodes_at: float, corners_at: float, origin: Vector, direction: Vector, limit: float
+    nodes_at: float,
+    corners_at: float,
+    holes_at: float,
+    origin: Vector,
+    direction: Vector,
+    limit: float,
 ) -> float:
-    """How many times `direction` a ray goes to the first triangle; infinite if over `limit`."""
+    """How many times `direction` a ray goes to the first drawn spot; infinite if over `limit`."""
     words, links, corners = floats_at(nodes_at), integers_at(nodes_at), floats_at(corners_at)
     slabs = (
         _slab(0, origin[0], direction[0]),
@@ -109,7 +118,10 @@ def first_hit(
         else:
             first = ~link // LEAF
             for triangle in range(first, first + ~link % LEAF + 1):
-                nearest = min(nearest, _meets_at(corners, 9 * triangle, origin, direction))
+                distance, to_b, to_c = _meets_at(corners, 9 * triangle, origin, direction)
+                if holes_at and distance < nearest and is_hole(holes_at, triangle, to_b, to_c):
+                    continue
+                nearest = min(nearest, distance)
         while waiting and entries[waiting - 1] > nearest:
             waiting -= 1
         if not waiting:
@@ -124,7 +136,7 @@ def nearest_miss(
 ) -> Vector:
     """The point of the scaled mesh that lies at the least angle from a ray that misses it.
 
-    It is given from `origin`, and is NaN unless that angle's cosine is over `cos`.
+    It is given from `origin`, and is NaN unless that angle's cosine is over `cos`. Holes count too.
     """
     words, links, corners = floats_at(nodes_at), integers_at(nodes_at), floats_at(corners_at)
     later, gaps, waiting, nearest = new_stack(), new_stack(), 1, NOWHERE

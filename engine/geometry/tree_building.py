@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazecue.engine.geometry.memory import WIDTH
 from gazecue.engine.geometry.tree import DEEPEST, LEAF, Singles
@@ -15,9 +16,10 @@ _HALVED_FROM = DEEPEST - 24  # from this depth on, so that no search overflows i
 _PADDING = 1e-6  # of the largest coordinate, for the rounding of float32
 
 
-def build_tree(corners: Singles) -> tuple[Singles, Singles]:
-    """The nodes over these triangles (n, 3, 3), and the triangles in the order that links use."""
-    if len(corners) == 1:  # the root needs two children
+def build_tree(corners: Singles) -> tuple[Singles, NDArray[np.intp]]:
+    """The nodes over these triangles (n, 3, 3), and their numbers in the order that links use."""
+    given = len(corners)
+    if given == 1:  # the root needs two children
         corners = corners[[0, 0]]
     a, b, c = corners[:, 0], corners[:, 1], corners[:, 2]
     boxes = np.hstack([np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)])
@@ -25,7 +27,7 @@ def build_tree(corners: Singles) -> tuple[Singles, Singles]:
     pairs = np.empty((len(corners), _PAIR_WORDS), np.float32)
     bins, tasks = np.empty((2 * _BINS + 2, 7), np.float32), np.zeros((DEEPEST + 2, 4), np.int64)
     count = _build(boxes, order, pairs, pairs.view(np.int32), bins, tasks)
-    return _widened(pairs[:count]), corners.take(order, axis=0)
+    return _widened(pairs[:count]), np.minimum(order, given - 1)
 
 
 def _widened(pairs: Singles) -> Singles:

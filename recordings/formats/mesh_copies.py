@@ -1,6 +1,6 @@
 """Keeps each mesh once in a recording. Later copies only name the first, by its digest.
 
-A mesh that has bent keeps its vertices, and names only its triangles.
+A mesh that has bent keeps its vertices, and names only its triangles and holes.
 """
 
 from collections.abc import Iterable
@@ -32,7 +32,9 @@ class WrittenMeshes:
         triangles = triangles_digest(message)
         has_bent, self.digests = triangles in self.digests, self.digests | {digest, triangles}
         if has_bent and message.vertices:
-            return cast(AnyMessage, replace(message, triangles=[], same_as=triangles))
+            return cast(
+                AnyMessage, replace(message, triangles=[], same_as=triangles, uvs=None, mask=None)
+            )
         return message
 
 
@@ -44,11 +46,11 @@ def restore_meshes(sessions: Iterable[tuple[SessionStart | None, list[Stamped]]]
     if not any(each.same_as for each in meshes):
         return
     written = [each for each in meshes if not each.same_as and _digest(each)]
-    triangles = {triangles_digest(each): each.triangles for each in written}
+    unbent = {triangles_digest(each): each for each in written}
     bent = {
-        id(each): replace(each, triangles=triangles[each.same_as], same_as=None)
+        id(each): replace(unbent[each.same_as], id=each.id, vertices=each.vertices, axes=each.axes)
         for each in meshes
-        if each.same_as and each.same_as in triangles
+        if each.same_as and each.same_as in unbent
     }
     whole = {_digest(each): each for each in (*written, *bent.values())}
 

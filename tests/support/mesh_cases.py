@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazecue.engine.messages import Mesh
+from gazecue.engine.messages import Mask, Mesh
 
 _SIDES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 
@@ -16,6 +16,15 @@ def boxes(id, *parts):
     vertices = np.vstack([centre + corners * size for centre, size in parts])
     triangles = np.concatenate([faces + 8 * number for number in range(len(parts))])
     return Mesh(id, vertices.ravel().tolist(), triangles.ravel().tolist())
+
+
+def card(id, drawn, span=(0, 1), repeats=True):
+    """A square from -1 to 1 in x and y, over which u and v run through `span`, with these cells."""
+    corners, cells = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]), np.array(drawn, np.uint8)
+    vertices = np.c_[2 * corners - 1, np.zeros(4)].ravel().tolist()
+    mask = Mask(cells.shape[1], cells.shape[0], cells.tobytes(), repeats)
+    uvs = np.take(span, corners).ravel().tolist()
+    return Mesh(id, vertices, [0, 1, 2, 0, 2, 3], uvs=uvs, mask=mask)
 
 
 def knot(count, ripples=7):

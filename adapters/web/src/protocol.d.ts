@@ -259,6 +259,12 @@ export interface MarkerStart {
   direction: [number, number, number];
   distance_m?: number | null;
 }
+export interface Mask {
+  width: number;
+  height: number;
+  drawn: string;
+  repeats?: boolean;
+}
 export interface Mesh {
   type: "mesh";
   id: string;
@@ -266,6 +272,8 @@ export interface Mesh {
   triangles: Array<number> | string;
   axes?: "openxr" | "unity" | "unreal" | null;
   same_as?: string | null;
+  uvs?: Array<number> | string | null;
+  mask?: Mask | null;
 }
 export interface NewSubject {
   type: "subject";
