@@ -1,9 +1,11 @@
 import threading
 import time
 
+import numpy as np
 import pytest
 from clocked_engine import Station
-from mesh_cases import knot
+from mesh_cases import card, knot
+from msgspec.structs import replace
 
 from gazecue.engine.geometry import meshes
 from gazecue.engine.messages import Mesh, NewSubject, SceneObject
@@ -76,3 +78,20 @@ def test_each_recording_holds_a_mesh_once_and_stands_alone(tmp_path, is_folder):
     assert all(path.stat().st_size < 1.5 * len(encode(mesh)) for path in paths)
     assert {subject for subject, *_ in visits(station.events)} == {"p1", "p2", "p3"}
     assert [each for path in paths for each in visits(replayed(path))] == visits(station.events)
+
+
+def test_a_recording_holds_a_mask_once_and_restores_repeated_and_bent_meshes(tmp_path):
+    drawn = np.ones((256, 256))
+    drawn[64:192, 64:192] = 0
+    mesh, station = card("m", drawn), Station(tmp_path / "run.xdf", is_folder=False)
+    moved = np.reshape(mesh.vertices, (-1, 3)) + np.array([0.8, 0, 0])
+    bent, plain = replace(mesh, vertices=moved.ravel().tolist()), replace(mesh, uvs=None, mask=None)
+    station.say(SceneObject("fence", (0, 0, 2), mesh="m"))
+    for message in mesh, bent, mesh, plain, mesh, bent:
+        station.say(message)
+        settle(station)
+        station.look(0.6)
+    station.stop_engine()
+    assert station.path.read_bytes().count(b'"drawn"') == 1
+    assert len(visits(station.events)) == 3
+    assert visits(replayed(station.path)) == visits(station.events)
