@@ -1,7 +1,8 @@
 """Reads the glTF or OBJ file that the user's settings name, as meshes and objects.
 
 A node with no name is part of the nearest named one above it. An object that is only partly
-transparent gets a child for its glass.
+transparent gets a child for its glass. A mesh has one mask, so a node with several cut-out
+textures becomes a whole, with a child for each.
 """
 
 import io
@@ -18,12 +19,21 @@ from msgspec.structs import replace
 
 from gazecue.engine.errors import InputError
 from gazecue.engine.limits import MAX_COORDINATE, MAX_ID_LENGTH, MAX_OBJECTS, MAX_TRIANGLES
-from gazecue.engine.messages import Mesh, SceneObject
+from gazecue.engine.messages import Mask, Mesh, SceneObject
 from gazecue.engine.samples import Floats
 from gazecue.engine.scene_settings import SceneSettings
 from gazecue.engine.settings import UserSettings, settings_from
 from gazecue.engine.text import printable
-from gazecue.recordings.formats.scene_materials import GLASS, gltf_header, marked_gltf, marked_obj
+from gazecue.recordings.formats.scene_masks import CutOut
+from gazecue.recordings.formats.scene_materials import (
+    GLASS,
+    UVS,
+    CutOuts,
+    gltf_header,
+    marked_gltf,
+    marked_obj,
+    name_and_mark,
+)
 from gazecue.recordings.formats.text import read_text
 
 _MAX_FILE_BYTES = 2**30
@@ -38,6 +48,8 @@ class _Part(NamedTuple):
     vertices: Floats
     triangles: Any
     is_glass: bool
+    cut_out: CutOut | None
+    uvs: Floats | None  # in the file's terms, until `_by_mask` puts them in the mask's
 
 
 def with_scene_file(user_settings: UserSettings, folder: Path = Path()) -> UserSettings:
@@ -76,26 +88,26 @@ def _content(path: Path, scene: SceneSettings) -> tuple[tuple[Mesh, ...], tuple[
             by_owner[owners[0]].append(part)
     if not by_owner:
         raise InputError("it has no triangles")
-    meshes: dict[tuple[bytes, bytes], Mesh] = {}
+    meshes: dict[Mesh, Mesh] = {}  # with their ids, by their content
     objects = []
     for name, own in by_owner.items():
-        for shape, lists in _objects(name, frames.get(name, np.eye(4)), own, scene):
-            mesh = meshes.setdefault(lists, Mesh(f"@scene/{len(meshes)}", *lists, axes="openxr"))
-            objects.append(replace(shape, mesh=mesh.id))
+        for shape, mesh in _objects(name, frames.get(name, np.eye(4)), own, scene):
+            named = mesh and meshes.setdefault(mesh, replace(mesh, id=f"@scene/{len(meshes)}"))
+            objects.append(replace(shape, mesh=named.id) if named else shape)
         if len(objects) > MAX_OBJECTS:
             raise InputError(
-                f"it has {len(by_owner):,} named nodes, which with their glass are over the limit "
+                f"it has {len(by_owner):,} named nodes, which with their parts are over the limit "
                 f"of {MAX_OBJECTS:,} objects; join some with `whole`, or use `leave_out`"
             )
-    if (count := sum(len(triangles) // 12 for _, triangles in meshes)) > MAX_TRIANGLES:
+    if (count := sum(len(mesh.triangles) // 12 for mesh in meshes)) > MAX_TRIANGLES:
         raise InputError(
             f"it has {count:,} distinct triangles, over the limit of {MAX_TRIANGLES:,}"
         )
     return tuple(meshes.values()), tuple(objects)
 
 
-def _load(path: Path) -> tuple[Any, set[str]]:
-    """The file as trimesh's scene, and the numbers by which that calls nodes with no name."""
+def _load(path: Path) -> tuple[Any, set[str], CutOuts]:
+    """trimesh's scene, the numbers by which it calls nodes with no name, and the cut-outs."""
     import trimesh
 
     kind = path.suffix.lower().lstrip(".")
@@ -109,22 +121,24 @@ def _load(path: Path) -> tuple[Any, set[str]]:
     if kind == "obj":
         # Blender names objects with `o`; Maya and 3ds Max only have groups.
         has_objects = b"\no " in b"\n" + content
-        content = marked_obj(content.decode(), path, "o" if has_objects else "g").encode()
+        text, cut_outs = marked_obj(content.decode(), path, "o" if has_objects else "g")
+        content = text.encode()
         options = {"group_material": False, "split_objects": True, "split_groups": not has_objects}
     resolver = trimesh.resolvers.FilePathResolver(str(path))
     try:
-        content = content if kind == "obj" else marked_gltf(content, kind)
+        if kind != "obj":
+            content, cut_outs = marked_gltf(content, kind, resolver.get)
         model = trimesh.load_scene(
             io.BytesIO(content), kind, resolver, process=False, skip_materials=True, **options
         )
         numbers = {name for name in map(str, model.graph.nodes) if name.isdecimal()}
-        return model, set() if kind == "obj" else numbers - _node_names(content, kind)
+        return model, set() if kind == "obj" else numbers - _node_names(content, kind), cut_outs
     except Exception as error:  # noqa: BLE001 - trimesh has no error class of its own
         raise InputError(f"it is damaged or incomplete ({error!r:.200})") from None
 
 
 def _parts(
-    model: Any, unnamed: set[str], scale: float, frames: dict[str, Floats]
+    model: Any, unnamed: set[str], cut_outs: CutOuts, scale: float, frames: dict[str, Floats]
 ) -> Iterator[_Part]:
     """Each node that has triangles. `frames` is given the matrix of every named node."""
     tree = model.graph.transforms
@@ -134,14 +148,21 @@ def _parts(
         shape = model.geometry.get(tree.node_data[node].get("geometry"))
         if len(getattr(shape, "faces", ())):
             lists = np.asarray(shape.vertices), np.asarray(shape.faces)
-            yield _Part(names, matrix, *lists, GLASS in str(node))
+            cut_out = cut_outs.get(mark := name_and_mark(str(node))[1])
+            uvs = _uvs(shape) if cut_out else None
+            yield _Part(names, matrix, *lists, mark == GLASS, cut_out, uvs)
         for child in tree.children.get(node, ()):
             placed = matrix @ tree.edge_data[node, child].get("matrix", np.eye(4))
-            name = printable(str(child).partition(GLASS)[0]).strip()[:MAX_ID_LENGTH]
+            name = printable(name_and_mark(str(child))[0]).strip()[:MAX_ID_LENGTH]
             is_named = bool(name) and name not in unnamed
             if is_named:
                 frames[name] = placed
             waiting.append((child, [*names, name] if is_named else names, placed))
+
+
+def _uvs(shape: Any) -> Any:
+    """Those that were marked in a glTF file, or an OBJ file's own, if it has any."""
+    return shape.vertex_attributes.get(UVS, getattr(shape.visual, "uv", None))
 
 
 def _node_names(content: bytes, kind: str) -> set[str]:
@@ -156,25 +177,53 @@ def _matching(names: list[str], patterns: Iterable[str]) -> list[str]:
 
 def _objects(
     name: str, frame: Floats, parts: list[_Part], scene: SceneSettings
-) -> Iterator[tuple[SceneObject, tuple[bytes, bytes]]]:
-    """A named node's object with its mesh's lists, and then its glass, if it is partly that."""
+) -> Iterator[tuple[SceneObject, Mesh | None]]:
+    """A named node's object with its mesh, and then the children that it needs."""
     names = parts[0].names[: parts[0].names.index(name) + 1] if parts[0].names else []
     is_listed = bool(_matching(names, scene.glass))
     solid = [] if is_listed else [part for part in parts if not part.is_glass]
     glass = [part for part in parts if part.is_glass] if solid else []
-    shape, lists = _object(name, frame, solid or parts)
-    competes = not _matching(names, scene.scenery)
-    yield replace(shape, competes=competes, hides=bool(solid), includes_children=bool(glass)), lists
+    groups = _by_mask(name, solid) or {None: parts}
+    pieces = [_object(name, frame, own, mask) for mask, own in groups.items()]
+    shape, mesh = pieces[0]
+    is_split = len(pieces) > 1
+    children = {f"#{number}": each[1] for number, each in enumerate(pieces, 1) if is_split}
     if glass:
-        id = name[: MAX_ID_LENGTH - len("#glass")] + "#glass"
+        children["#glass"] = _object(name, frame, glass, None)[1]
+    competes = not _matching(names, scene.scenery)
+    shape = replace(shape, competes=competes, hides=bool(solid), includes_children=bool(children))
+    yield (replace(shape, mesh=None, scale=1.0), None) if is_split else (shape, mesh)
+    for ending, mesh in children.items():
+        id = name[: MAX_ID_LENGTH - len(ending)] + ending
         child = SceneObject(id, (0.0, 0.0, 0.0), scale=shape.scale, mesh=id, parent=name)
-        yield replace(child, competes=False, hides=False), _object(name, frame, glass)[1]
+        yield replace(child, competes=False, hides=ending != "#glass"), mesh
+
+
+def _by_mask(name: str, parts: list[_Part]) -> dict[Mask | None, list[_Part]]:
+    """The parts that can share a mesh. Those with no holes lie in a drawn cell of some mask."""
+    groups: dict[Mask | None, list[_Part]] = {}
+    for part in parts:
+        holes = None
+        if part.cut_out and part.uvs is not None:
+            uvs = np.asarray(part.uvs, float)
+            if uvs.shape != (len(part.vertices), 2) or not np.abs(uvs).max() < MAX_COORDINATE:
+                raise InputError(f"{name!r} needs two finite texture coordinates a vertex")
+            holes = part.cut_out.holes(uvs)
+        mask, placed = holes or (None, None)
+        groups.setdefault(mask, []).append(part._replace(uvs=placed))
+    for mask, own in groups.items():
+        if mask and None in groups and (cell := mask.drawn.find(1)) >= 0:
+            row, column = divmod(cell, mask.width)
+            uv = (column + 0.5) / mask.width, (row + 0.5) / mask.height
+            own += [p._replace(uvs=np.tile(uv, (len(p.vertices), 1))) for p in groups.pop(None)]
+            break
+    return groups
 
 
 def _object(
-    name: str, frame: Floats, parts: list[_Part]
-) -> tuple[SceneObject, tuple[bytes, bytes]]:
-    """An object at a node's pose, and its parts as one mesh's two lists."""
+    name: str, frame: Floats, parts: list[_Part], mask: Mask | None
+) -> tuple[SceneObject, Mesh]:
+    """An object at a node's pose, and its parts as one mesh, which has no id yet."""
     from gazecue.engine.density.placing import linear_of, rotation_and_scale
 
     if not all(np.abs(each).max() < MAX_COORDINATE for p in parts for each in p[1:3]):
@@ -193,7 +242,12 @@ def _object(
         triangles.append(part.triangles + count)
         count += len(part.vertices)
     shape = SceneObject(name, tuple(frame[:3, 3].tolist()), None, None, rotation, scale, mesh=name)
-    return shape, (
+    uvs = b"".join(np.asarray(part.uvs, "<f4").tobytes() for part in parts) if mask else None
+    return shape, Mesh(
+        "",
         np.concatenate(vertices).astype("<f4").tobytes(),
         np.concatenate(triangles).astype("<u4").tobytes(),
+        "openxr",
+        uvs=uvs,
+        mask=mask,
     )
