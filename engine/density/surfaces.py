@@ -10,7 +10,7 @@ from gazecue.engine.density.sectors import NEAR_M
 from gazecue.engine.errors import InputError
 from gazecue.engine.fields import Vector
 from gazecue.engine.geometry.scene import Scene
-from gazecue.engine.geometry.shapes import TOUCHING_M, may_be_within, span
+from gazecue.engine.geometry.shapes import TOUCHING_M, comes_within, has_holes, may_be_within, span
 from gazecue.engine.geometry.table import Slots, from_own_frame
 from gazecue.engine.geometry.vectors import dot, length, scaled, subtract, times, vector
 from gazecue.engine.geometry.visibility import is_seen
@@ -117,6 +117,8 @@ def _weigh(
     density: Floats,
 ) -> int:
     row, reached = table[slot], 0
+    # A vertex stands for the surface up to its neighbours, so only a wider hole leaves it out.
+    apart_deg = math.degrees(math.atan(tan_error / 2))
     for index in range(len(points)):
         offset = subtract(from_own_frame(row, times(vector(points[index]), stretch)), origin)
         depth = dot(offset, direction)
@@ -124,8 +126,11 @@ def _weigh(
         if not (depth >= NEAR_M and aside_squared < (sigmas * sigma) ** 2):
             continue
         distance = length(offset)
+        towards = scaled(offset, 1 / distance)
         # Its own near side hides the rest of it, even if it is a bound or glass.
-        if span(row.shape, origin, scaled(offset, 1 / distance), distance - TOUCHING_M)[0] < np.inf:
+        if span(row.shape, origin, towards, distance - TOUCHING_M)[0] < np.inf:
+            continue
+        if has_holes(row.shape) and not comes_within(row.shape, origin, towards, apart_deg):
             continue
         if is_seen(table, near, origin, offset, slot):
             peak = duration_s / (math.sqrt(2 * math.pi) * sigma)

@@ -136,6 +136,11 @@ def is_exact(shape: Row) -> bool:
     return bool(shape.kind == MESH or shape.is_region)
 
 
+@hot_step
+def has_holes(shape: Row) -> bool:
+    return bool(shape.kind == MESH and shape.addresses[3] != NO_HOLES)
+
+
 @step
 def may_have_empty_rim(shape: Row) -> bool:
     x, y, z = vector(shape.half_size)
@@ -253,7 +258,7 @@ def nearest_spot(shape: Row, origin: Vector, direction: Vector, within_deg: floa
     scale, cosine = vector(shape.scale), math.cos(math.radians(within_deg))
     start = add(start, times(vector(shape.mesh_centre), scale))
     spot = nearest_miss(shape.addresses[0], shape.addresses[1], scale, start, heading, cosine)
-    if shape.addresses[3]:
+    if has_holes(shape):
         spot = _nearest_drawn(shape, start, heading, spot, within_deg)
     return rotate(quaternion(shape.rotation), spot)
 
@@ -281,6 +286,14 @@ def _nearest_drawn(
         aside_deg = least_deg + (within_deg - least_deg) * number / _PROBES
         probe = tilted(direction, aside_deg, _GOLDEN_DEG * number)
     return NOWHERE
+
+
+@step
+def comes_within(shape: Row, origin: Vector, direction: Vector, within_deg: float) -> bool:
+    """Whether a ray meets the shape, or misses it by no more than this."""
+    return is_hit(shape, origin, direction) or math.isfinite(
+        nearest_spot(shape, origin, direction, within_deg)[0]
+    )
 
 
 @step

@@ -11,6 +11,7 @@ from gazecue.engine.fields import Vector
 from gazecue.engine.geometry.shapes import (
     MESH,
     bound_span,
+    comes_within,
     is_exact,
     is_hit,
     lies_within_or_on,
@@ -202,10 +203,7 @@ def has_rival(
         if (
             table[slot].owner not in (target, NO_OBJECT)
             and may_be_within(shape, origin, direction, slope)
-            and (
-                is_hit(shape, origin, direction)
-                or math.isfinite(nearest_spot(shape, origin, direction, near_deg)[0])
-            )
+            and comes_within(shape, origin, direction, near_deg)
         ):
             return True
     return False

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from scipy.spatial.transform import Rotation
 from scripted import ball, of_type, run, session
 
+from gazecue.engine.density.heat_map import SurfaceMap
+from gazecue.engine.density.surfaces import GazeCone, within_cone
 from gazecue.engine.errors import InputError
 from gazecue.engine.geometry.axes import INTO_ENGINE
 from gazecue.engine.geometry.meshes import digest_of, surface_of, triangles_digest
@@ -16,7 +18,7 @@ from gazecue.engine.geometry.scene import Scene
 from gazecue.engine.messages import Mask, Mesh, SceneObject
 from gazecue.engine.wire import encode, read_message
 
-EYE = (0, 0, 0)
+EYE = (0.0, 0.0, 0.0)
 FRAME = [[1, 1, 1], [1, 0, 1], [1, 1, 1]]
 AHEAD = SceneObject("o", (0, 0, 2), mesh="m")
 
@@ -84,6 +86,25 @@ def test_the_angle_to_a_cut_out_mesh_is_that_to_what_is_drawn(drawn):
     )
     assert (ours >= wanted - 1e-4).all()
     assert np.percentile((ours - wanted)[(wanted > 0) & (wanted < 2)], 80) < 0.4
+
+
+def heat(scene, id):
+    """An object's vertices, and their densities after a wide look straight ahead."""
+    cone, slot = GazeCone(EYE, (0.0, 0.0, 1.0), 1.0, 0.1, 3.0), scene.slots[id]
+    surface = SurfaceMap(scene, slot, cone)
+    surface.add(scene, within_cone(scene, cone), slot, cone, "all")
+    return surface.vertices, surface.densities["all"]
+
+
+def test_heat_falls_through_a_large_hole_and_not_on_it_but_evenly_on_fine_ones():
+    wall = [card("plain", [[1]]), SceneObject("wall", (0, 0, 4), mesh="plain", scale=2.0)]
+    scene = Scene.of([card("m", FRAME), AHEAD, *wall])
+    vertices, density = heat(scene, "wall")
+    assert density.any() and abs(vertices[density > 0]).max() < 2 / 3
+    vertices, density = heat(scene, "o")
+    assert density.any() and abs(vertices[density > 0]).max(1).min() > 0.2
+    fine, whole = (Scene.of([card("m", each, (0, 40)), AHEAD]) for each in (FRAME, [[1]]))
+    np.testing.assert_allclose(heat(fine, "o")[1], heat(whole, "o")[1])
 
 
 @pytest.mark.parametrize("name", INTO_ENGINE)
