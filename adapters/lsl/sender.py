@@ -45,6 +45,7 @@ ALL_ROLES: tuple[Role, ...] = get_args(Role)
 
 _REPEAT_S = 1.0
 _encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
+_MESH_FIELDS = ("id", "vertices", "triangles", "axes", "uvs", "mask")
 # Making an object has checked it as a whole, which leaves each field's type and range.
 _check_fields = msgspec.json.Decoder(
     msgspec.defstruct(
@@ -76,12 +77,16 @@ def _unit(direction: list[float]) -> list[float]:
     return [each / length for each in direction]
 
 
-def _packed_mesh(id: Any, vertices: Any, triangles: Any, axes: AxesName | None) -> Mesh:
+def _packed_mesh(
+    id: Any, vertices: Any, triangles: Any, axes: AxesName | None, uvs: Any, mask: Any
+) -> Mesh:
     """A mesh from lists or arrays of any shape, in the form that is quickest to send and read."""
     try:
         points = np.frombuffer(vertices, "<f4") if isinstance(vertices, bytes) else vertices
         corners = np.frombuffer(triangles, "<u4") if isinstance(triangles, bytes) else triangles
         points, corners = np.asarray(points, "<f4"), np.asarray(corners)
+        uvs = np.frombuffer(uvs, "<f4") if isinstance(uvs, bytes) else uvs
+        uvs = None if uvs is None else np.asarray(uvs, "<f4")
     except (TypeError, ValueError) as error:
         raise InputError(f"mesh {id!r} must hold numbers: {error}") from None
     is_in_threes = all(
@@ -94,7 +99,12 @@ def _packed_mesh(id: Any, vertices: Any, triangles: Any, axes: AxesName | None) 
         raise InputError(f"mesh {id!r} has a coordinate that is not finite")
     if corners.min() < 0 or corners.max() >= points.size // 3:
         raise InputError(f"mesh {id!r} has an index beyond its {points.size // 3} vertices")
-    return Mesh(id, points.tobytes(), corners.astype("<u4").tobytes(), axes)
+    if (uvs is None) != (mask is None):
+        raise InputError(f"mesh {id!r} needs both `uvs` and `mask`, or neither")
+    if uvs is not None and (3 * uvs.size != 2 * points.size or not np.isfinite(uvs).all()):
+        raise InputError(f"mesh {id!r} needs two finite `uvs` a vertex")
+    lists = points.tobytes(), corners.astype("<u4").tobytes()
+    return Mesh(id, *lists, axes, uvs=None if uvs is None else uvs.tobytes(), mask=mask)
 
 
 def _checked(message: Message | Mapping[str, Any]) -> tuple[Message, bytes]:
@@ -107,11 +117,12 @@ def _checked(message: Message | Mapping[str, Any]) -> tuple[Message, bytes]:
         except (AttributeError, TypeError, UnicodeError, msgspec.MsgspecError):
             pass  # what follows says why
     elif isinstance(message, Mesh):
-        message = _packed_mesh(message.id, message.vertices, message.triangles, message.axes)
+        message = _packed_mesh(*(getattr(message, name) for name in _MESH_FIELDS))
     elif isinstance(message, Mapping) and message.get("type") == "mesh":
-        id, vertices, triangles, axes = map(message.get, ("id", "vertices", "triangles", "axes"))
-        is_base64 = isinstance(vertices, str) or isinstance(triangles, str)
-        message = dict(message) if is_base64 else _packed_mesh(id, vertices, triangles, axes)
+        is_base64 = any(
+            isinstance(message.get(name), str) for name in ("vertices", "triangles", "uvs")
+        )
+        message = dict(message) if is_base64 else _packed_mesh(*map(message.get, _MESH_FIELDS))
     try:
         text = _encode(message)
     except (AttributeError, TypeError, UnicodeError) as error:

@@ -13,6 +13,7 @@ from gazecue.adapters.client import (
     Cue,
     Eye,
     Guide,
+    Mask,
     Mesh,
     NewSubject,
     PeriodStart,
@@ -207,6 +208,18 @@ def test_a_mesh_goes_to_a_late_reader_once_and_again_when_it_is_missed(
 def test_a_bad_mesh_is_refused_at_once(app, vertices, triangles, said):
     with pytest.raises(InputError, match=said):
         app.send({"type": "mesh", "id": "m", "vertices": vertices, "triangles": triangles})
+
+
+def test_a_mesh_keeps_its_holes(app, subject, read_stream):
+    uvs, mask = np.eye(3, 2, dtype="<f4"), Mask(2, 1, b"\0\1")
+    app.send(Mesh("m", np.eye(3), [0, 1, 2], uvs=uvs, mask=mask))
+    scene = read_stream(f"gazecue:{subject}:Scene")
+    sent = pulled_until(scene, lambda each: isinstance(each, Mesh))[-1]
+    assert (sent.uvs, sent.mask) == (uvs.tobytes(), mask)
+    fields = {"type": "mesh", "id": "m", "vertices": np.eye(3), "triangles": [0, 1, 2]}
+    for holes in {"uvs": uvs}, {"uvs": uvs[:2], "mask": mask}, {"uvs": uvs * np.nan, "mask": mask}:
+        with pytest.raises(InputError, match="`uvs`"):
+            app.send(fields | holes)
 
 
 def test_extra_channels_follow_the_gaze(engines, subject, read_stream):
