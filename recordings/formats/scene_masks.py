@@ -81,5 +81,6 @@ class CutOut:
         except Exception as error:  # noqa: BLE001 - a damaged file or image raises many kinds
             raise InputError(
                 f"the cut-out texture of the material {self.name!r} cannot be read "
-                f"({error!r:.200}); it must be a PNG or WebP in the file or its folder"
+                f"({error!r:.200}); it must be a PNG or WebP in the file or its folder, unless its "
+                "node is listed under `glass` or `leave_out`"
             ) from None
