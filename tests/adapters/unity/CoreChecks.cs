@@ -17,6 +17,7 @@ static class CoreChecks
             case "repeats": Repeats(); break;
             case "listen": Listen(); break;
             case "rearm": Rearm(); break;
+            case "keep": Keep(0); Keep(300000); break;
             case "close": SendAndClose(arguments[2]); break;
             case "scope": Console.WriteLine(LslScope.KeepToThisComputer() ?? "kept"); break;
         }
@@ -87,6 +88,22 @@ static class CoreChecks
             var types = new List<string>();
             scene.Flush(2 - ageS, json => types.Add(EngineEvent.Parse(json).Type));
             Console.WriteLine(string.Join(" ", types));
+        }
+    }
+
+    // A minute with no link, at ten frames a second. Then the link is up, but nothing is acknowledged.
+    static void Keep(int frameBytes)
+    {
+        var kept = new KeptFrames();
+        var gaze = new byte[frameBytes];
+        for (int tick = 0; tick < 1100; tick++)
+        {
+            double now = tick / 10.0;
+            bool flowing = tick >= 649;
+            kept.Add(new Frame { Time = now, Gaze = gaze }, flowing);
+            if (!flowing && tick % 50 == 0) kept.Add(new Restatement { Time = now }, false);
+            Frame first = kept.Find(kept.First);
+            Console.WriteLine(new JsonWriter("kept").Add("frame_bytes", gaze.Length).Add("now", now).Add("since", first.Time).Add("restates", first is Restatement));
         }
     }
 

@@ -165,6 +165,31 @@ def test_a_trigger_that_came_too_late_is_armed_again_and_one_that_fired_is_not(c
 
 
 @pytest.fixture(scope="module")
+def kept(core):
+    """The oldest kept frame at each moment from `start` to `end`. The link returns at 64.9 s."""
+    rows = [json.loads(line) for line in core("keep").stdout.splitlines()]
+    return lambda start, end, frame_bytes=0: [
+        row for row in rows if start <= row["now"] < end and row["frame_bytes"] == frame_bytes
+    ]
+
+
+def test_with_no_link_the_kept_frames_begin_with_a_restatement_30_to_35_s_ago(kept):
+    assert {row["since"] for row in kept(0, 30)} == {0}
+    assert all(row["restates"] and 30 <= row["now"] - row["since"] < 35 for row in kept(30, 64.9))
+
+
+def test_large_frames_are_dropped_sooner_but_also_up_to_a_restatement(kept):
+    rows = kept(22, 64.9, frame_bytes=300_000)
+    assert all(row["restates"] for row in rows)
+    assert 60e6 < max(row["now"] - row["since"] for row in rows) * 10 * 300_000 <= 64e6
+
+
+def test_frames_kept_through_a_cut_have_time_to_leave_but_do_not_stay_for_ever(kept):
+    assert {row["since"] for row in kept(64.8, 69.9)} == {30}
+    assert all(row["now"] - row["since"] <= 40 for row in kept(70, 110))
+
+
+@pytest.fixture(scope="module")
 def driver(tmp_path_factory):
     return build(tmp_path_factory.mktemp("driver") / "driver.exe", *CORE, HERE / "Driver.cs")
 

@@ -4,7 +4,7 @@ using System.Linq;
 namespace Gazecue
 {
     /// <summary>One frame's JSON fields, each with a leading comma, and the meshes that go before it.</summary>
-    sealed class Frame
+    class Frame
     {
         public double Time;
         public long Seq;
@@ -14,13 +14,18 @@ namespace Gazecue
         public long Size { get { return (HeadAndScene?.Length ?? 0) + (Gaze?.Length ?? 0) + (Meshes?.Sum(mesh => mesh.Size) ?? 0); } }
     }
 
+    /// <summary>A frame that holds the standing state, so that those after it need none before it.</summary>
+    sealed class Restatement : Frame { }
+
     /// <summary>The frames that the engine has not acknowledged, to send again after a cut. Lock it to use it.</summary>
     sealed class KeptFrames
     {
-        public const double KeepS = 30;
+        public const double KeepS = 30, RestateS = 5;
         public const long MaxBytes = 64000000;
+        const double OldestS = KeepS + 2 * RestateS; // so that frames kept through a cut have time to leave
 
         readonly Dictionary<long, Frame> frames = new Dictionary<long, Frame>();
+        readonly Queue<Frame> restatements = new Queue<Frame>(); // those after the first frame
         long bytes;
 
         /// <summary>The oldest frame's number, or the next one's if there is none.</summary>
@@ -33,7 +38,11 @@ namespace Gazecue
         {
             frames[frame.Seq = Next] = frame;
             bytes += Counted(frame);
-            while (frames.Count > 0 && (frame.Time - frames[First].Time > KeepS || (bytes > MaxBytes && !flowing))) ForgetThrough(First);
+            if (frame is Restatement && frame.Seq > First) restatements.Enqueue(frame);
+            // The engine cannot use a trial that began before the first restatement that it gets.
+            while (!flowing && restatements.Count > 0 && (frame.Time - restatements.Peek().Time >= KeepS || bytes > MaxBytes))
+                ForgetThrough(restatements.Peek().Seq - 1);
+            while (frames.Count > 0 && (frame.Time - frames[First].Time > OldestS || (bytes > MaxBytes && !flowing))) ForgetThrough(First);
         }
 
         public Frame Find(long seq)
@@ -49,6 +58,7 @@ namespace Gazecue
                 bytes -= Counted(frames[First]);
                 frames.Remove(First);
             }
+            while (restatements.Count > 0 && restatements.Peek().Seq <= First) restatements.Dequeue();
         }
 
         public void StartAfresh()

@@ -11,7 +11,7 @@ namespace Gazecue
     {
         public const string ThisComputer = "ws://127.0.0.1:5589";
 
-        const double HintLifeS = 0.1, RestateS = 5;
+        const double HintLifeS = 0.1;
         const double GazeWaitS = 0.25; // the oldest that a tracker's sample can be and keep its time
 
         /// <summary>The types of event to ask for: all but `view`.</summary>
@@ -64,7 +64,7 @@ namespace Gazecue
 
         public double Now { get { return clock(); } }
 
-        /// <summary>While it is not, frames are kept for 30 s.</summary>
+        /// <summary>While it is not, frames are kept for at least 30 s.</summary>
         public bool IsConnected { get { return connection.IsOpen; } }
 
         public void Poll()
@@ -96,9 +96,9 @@ namespace Gazecue
         {
             int current = connection.Session;
             if (current != session) scene.Restate(frameStamp);
-            Frame frame = Build(frameStamp), restatement = null;
+            Frame frame = Build(new Frame { Time = frameStamp }), restatement = null;
             bool open = connection.IsOpen;
-            if (open ? connection.OwesAll : frameStamp > restatedAt + RestateS) restatement = Restate(frameStamp, open);
+            if (open ? connection.OwesAll : frameStamp > restatedAt + KeptFrames.RestateS) restatement = Restate(frameStamp, open);
             if (open) restatedAt = double.NegativeInfinity;
             lock (waiting)
             {
@@ -150,11 +150,11 @@ namespace Gazecue
         // Since the input that it was decided on, so that what waited out a cut is not acted on.
         static double AgeS(EngineEvent said, double now) { return Math.Max(0, now - (said.Fields.Number("app_time") ?? now)); }
 
-        Frame Build(double stamp)
+        Frame Build(Frame frame)
         {
-            building = new Frame { Time = stamp };
+            building = frame;
             messages = 0;
-            scene.Flush(stamp, double.MaxValue, attach, write);
+            scene.Flush(frame.Time, double.MaxValue, attach, write);
             if (messages > 0) text.Mark(']');
             building.HeadAndScene = text.ToBytes();
             text.Length = 0;
@@ -166,7 +166,7 @@ namespace Gazecue
         {
             scene.Restate(stamp);
             text.Add(open ? ",\"restates\":\"all\"" : ",\"restates\":\"scene\"");
-            Frame frame = Build(stamp);
+            Frame frame = Build(new Restatement { Time = stamp });
             if (open) connection.OwesAll = false;
             if (!open && double.IsNegativeInfinity(restatedAt)) meshesAtCut = frame.Meshes;
             if (!open || connection.KeptAll) frame.Meshes = null;
