@@ -107,6 +107,43 @@ static partial class Scenes
         }
     }
 
+    static T Path<T>(GameObject on, params Vector3[] points) where T : PathRenderer, new()
+    {
+        var path = on.AddComponent<T>();
+        path.Points = points;
+        return path;
+    }
+
+    static void Lines()
+    {
+        Func<string, GameObject> marked = name => Mark(Things.Empty(name, new Vector3(0, 0, 5))).gameObject;
+        Vector3 right = new Vector3(1, 0, 0), ahead = new Vector3(0, 1.5f, 5);
+        var rope = Path<LineRenderer>(marked("rope"), ahead, ahead + right);
+        var hoop = Path<LineRenderer>(marked("hoop"), Vector3.zero, right, Vector3.up);
+        hoop.useWorldSpace = false;
+        hoop.loop = true;
+        hoop.transform.localScale = Vector3.one * 2;
+        var road = Path<LineRenderer>(marked("road"), new Vector3(0, 0, 4), new Vector3(0, 0, 8));
+        road.startWidth = road.endWidth = 1;
+        road.alignment = LineAlignment.TransformZ;
+        road.transform.rotation = Quaternion.AngleAxis(90, right);
+        var trail = Path<TrailRenderer>(marked("comet"));
+        Mark(Things.Cube("rider", Vector3.up * 9, Path<TrailRenderer>(marked("idle")).gameObject));
+        Path<LineRenderer>(marked("lost"), ahead, ahead * float.NaN);
+        GameObject controller = Mark(Things.Cube("controller", right, car)).gameObject;
+        Path<LineRenderer>(Things.Empty("beam", Vector3.zero, controller), right, ahead);
+        Path<LineRenderer>(Mark(Things.Empty("pointer", -right, car)).gameObject, -right, ahead);
+        Connect();
+        PlayUntil("moves");
+        hoop.transform.position += right;
+        rope.Points[1] += Vector3.up;
+        trail.Points = new[] { ahead, ahead - right, ahead - right * 2 };
+        PlayUntil("moved");
+        PlayUntil("still", 0.5);
+        trail.Points = new Vector3[0];
+        Step();
+    }
+
     static void Changes()
     {
         Func<string, GameObject> holder = name =>

@@ -40,6 +40,7 @@ static partial class Scenes
             case "flag": Flag(); break;
             case "faults": Faults(); break;
             case "forest": Forest(); break;
+            case "lines": Lines(); break;
             case "tour": Tour(arguments[2]); break;
         }
         headset.enabled = false;

@@ -32,7 +32,10 @@ static partial class Scenes
         Pennant(new Vector3(-1, 3, 4));
         Fire(new Vector3(2, 1.5f, 3));
         Mark(Things.Cube("behind the fire", new Vector3(4.6f, 1.5f, 6)));
+        Path<LineRenderer>(Mark(Things.Empty("rope", Vector3.zero)).gameObject, new Vector3(-2, 0.5f, 3), new Vector3(2, 0.5f, 3));
+        Path<LineRenderer>(Mark(Things.Empty("pointer", Vector3.zero, car)).gameObject, Vector3.up, new Vector3(0, 0.5f, 3));
         Connect();
+        LookAt("rope", new Vector3(0, 0.53f, 3));
         LookAt("button", new Vector3(-2.25f, 1.5f, 2));
         LookAt("sprite", new Vector3(-0.5f, 3.3f, 4));
         LookAt("panel", new Vector3(-1.75f, 1.5f, 2));

@@ -20,6 +20,7 @@ from gazecue.adapters.lsl.library import configuration, load_lsl
 from gazecue.engine import wire
 from gazecue.engine.cues.events import Cue, Triggered
 from gazecue.engine.cues.messages import Cancel, Guide, Trigger
+from gazecue.engine.geometry.scene import Scene
 from gazecue.engine.messages import (
     MarkerEnd,
     MarkerStart,
@@ -42,6 +43,7 @@ UI = "-define:GAZECUE_UI,GAZECUE_TEXT_MESH_PRO"
 SCENES = [HERE / f"{name}.cs" for name in ("Scenes", "DrawnScenes", "Tour")]
 LSL = ["-define:GAZECUE_LSL", HERE / "StandIns/Lsl.cs"]
 PACKAGE.remove(LSL[1])
+EYE = (0, 1.5, 0)
 CULTURES = ["en-US", "de-DE", "tr-TR"]  # decimal commas; and an I whose lower case is not i
 
 
@@ -246,6 +248,12 @@ def shown_extents(world, id):
     return [world.extent(part) for part in parts if world.objects[part].get("visible", True)]
 
 
+def engines_scene(visit):
+    kinds = "mesh", "object", "remove", "rig"
+    said = (each for each in (*visit.meshes, *visit.messages) if each["type"] in kinds)
+    return Scene.of(wire.read_message(json.dumps(each)) for each in said)
+
+
 def mesh_bytes(meshes):
     return 4 * sum(len(mesh["vertices"]) + len(mesh["triangles"]) for mesh in meshes)
 
@@ -290,6 +298,39 @@ class TestWhatIsDrawn:
 
     def test_a_cue_on_a_button_or_a_fire_is_drawn(self, scene):
         assert scene("flat").shown == [{"type": "lit", "draws": 2}] * 2
+
+    def test_lines_and_trails_are_followed_and_send_a_mesh_only_when_they_bend(self, scene):
+        (visit,) = scene("lines").visits
+        before, after = World(until(visit, "moves")), World(until(visit, "moved"))
+        assert np.allclose(after.extent("rope/0"), [[0, 1.5, 5], [1, 2.5, 5]], atol=0.002)
+        assert np.allclose(after.extent("hoop/0"), [[1, 0, 5], [3, 2, 5]], atol=0.002)
+        assert np.allclose(after.extent("comet/0"), [[-2, 1.5, 5], [0, 1.5, 5]], atol=0.002)
+        shown = [
+            each.objects["comet"].get("visible", True) for each in (before, after, World(visit))
+        ]
+        assert shown == [False, True, False]
+        assert len(visit.meshes) == 6  # a cube, four lines, and the rope again
+        assert len(until(visit, "still").messages) == len(until(visit, "moved").messages) + 1
+
+    def test_a_wide_line_is_near_all_gaze_on_it_and_hides_next_to_nothing(self, scene):
+        seen = engines_scene(scene("lines").visits[0])
+        x, z = np.meshgrid(np.linspace(-0.5, 0.5, 401), np.linspace(4, 8, 9))
+        gaze = np.column_stack([x.ravel(), np.full(x.size, -1.5), z.ravel()])
+        assert np.isfinite(seen.cast(EYE, gaze, ["hoop"]).sight_m).mean() < 0.01
+        road = np.array([seen.slots["road/0"]])
+        units = gaze / np.linalg.norm(gaze, axis=1, keepdims=True)
+        assert max(seen.edges_deg(EYE, tuple(each), road)[0] for each in units[::20].tolist()) < 1
+
+    def test_a_line_under_the_rig_is_left_out_and_so_is_one_at_no_finite_place(self, scene):
+        run = scene("lines")
+        world = World(run.visits[0])
+        assert shown_extents(world, "controller") == [[[0.5, -0.5, -0.5], [1.5, 0.5, 0.5]]]
+        assert shown_extents(world, "pointer") == shown_extents(world, "lost") == []
+        assert run.output.count("'lost' has a part that could not be read") == 1
+
+    def test_an_idle_trail_leaves_the_objects_below_it_visible(self, scene):
+        seen = engines_scene(scene("lines").visits[0])
+        assert seen.ids[seen.cast((0, 9, 0), (0, 0, 1)).slots[0]] == "rider"
 
     def test_changes_are_noticed_and_a_still_scene_sends_nothing(self, scene):
         (visit,) = scene("changes").visits
@@ -454,6 +495,7 @@ def test_looks_go_to_what_is_drawn_and_scene_loads_keep_the_subject_session(
 ):
     address = lab.address if transport == "websocket" else "lsl"
     assert lab.run("mono", scenes_with_lsl, "tour", address, subject, **liblsl) == [
+        "rope",
         "panel, button",
         "sprite",
         "panel",

@@ -103,7 +103,7 @@ namespace Gazecue
 
         internal static void DescribeAll(SceneOutbox scene, Transform head, Transform rig)
         {
-            var now = new Moment { Time = Time.unscaledTimeAsDouble, Eye = head.position };
+            var now = new Moment { Time = Time.unscaledTimeAsDouble, Eye = head.position, Rig = rig != null ? rig : head.parent != null ? head.parent : head };
             bool hasOnset = scene.HasOnset;
             // Ids and settings are read now, so that a script may set them after Instantiate.
             for (int index = 0; index < present.Count; index++)
@@ -244,7 +244,8 @@ namespace Gazecue
             {
                 if (!parts.Dress(ref traits, transform, scale))
                 {
-                    traits.Visible = parts.Describe(scene, sentId, position, rotation, traits);
+                    // An idle trail or fire must not make the Objects below it invisible too.
+                    traits.Visible = parts.Describe(scene, sentId, position, rotation, traits) || (isWhole && visible);
                     traits.IncludesChildren = true;
                 }
             }

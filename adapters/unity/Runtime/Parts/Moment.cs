@@ -12,10 +12,13 @@ namespace Gazecue
         public double Time;
         public Vector3 Eye;
 
+        /// <summary>What carries the viewer and their controllers; the head, if nothing does.</summary>
+        public Transform Rig;
+
         /// <summary>A trial begins or a thing appears, so its shape waits for no allowance.</summary>
         public bool IsUrgent;
 
-        public Moment Urgent() { return new Moment { Time = Time, Eye = Eye, IsUrgent = true }; }
+        public Moment Urgent() { return new Moment { Time = Time, Eye = Eye, Rig = Rig, IsUrgent = true }; }
 
         public bool Allows(double from) { return IsUrgent || Time >= from; }
 

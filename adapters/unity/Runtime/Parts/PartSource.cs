@@ -48,6 +48,7 @@ namespace Gazecue
             if (drawer is SkinnedMeshRenderer) return new PartSource[] { new SkinSource((SkinnedMeshRenderer)drawer) };
             if (drawer is SpriteRenderer) return new PartSource[] { new SpriteSource((SpriteRenderer)drawer) };
             if (drawer is Terrain) return new PartSource[] { new TerrainSource((Terrain)drawer), new TreeSource((Terrain)drawer) };
+            if (drawer is LineRenderer || drawer is TrailRenderer) return new PartSource[] { new LineSource((Renderer)drawer) };
             if (ParticleSource.Takes(drawer)) return new PartSource[] { new ParticleSource((Renderer)drawer) };
 #if GAZECUE_UI
             if (drawer is UnityEngine.UI.Graphic) return new PartSource[] { new UiSource((UnityEngine.UI.Graphic)drawer) };

@@ -13,7 +13,7 @@ namespace UnityEngine
         public static Vector3 zero => new Vector3(0, 0, 0);
         public static Vector3 one => new Vector3(1, 1, 1);
         public static Vector3 forward => new Vector3(0, 0, 1);
-        public Vector3 normalized => this * (1 / (float)Math.Sqrt(x * x + y * y + z * z));
+        public Vector3 normalized => magnitude > 1e-5f ? this * (1 / magnitude) : zero;
         public static Vector3 operator +(Vector3 a, Vector3 b) => new Vector3(a.x + b.x, a.y + b.y, a.z + b.z);
         public static Vector3 operator -(Vector3 a, Vector3 b) => a + -b;
         public static Vector3 operator -(Vector3 a) => a * -1;

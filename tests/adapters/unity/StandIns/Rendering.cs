@@ -14,6 +14,7 @@ namespace UnityEngine.Rendering
 namespace UnityEngine
 {
     public enum ColorSpace { Gamma, Linear }
+    public enum LineAlignment { View, TransformZ }
     public enum SpriteDrawMode { Simple, Sliced }
     public static class QualitySettings { public static ColorSpace activeColorSpace = ColorSpace.Linear; }
     public static class Resources { public static T Load<T>(string path) where T : new() => new T(); }
@@ -51,14 +52,30 @@ namespace UnityEngine
         public bool enabled = true, isPartOfStaticBatch;
         public bool isVisible = true;
         public Bounds localBounds = new Bounds(Vector3.zero, Vector3.one);
-        public Bounds bounds => new Bounds(transform.TransformPoint(localBounds.center), Vector3.Scale(localBounds.size, transform.lossyScale));
+        public virtual Bounds bounds => new Bounds(transform.TransformPoint(localBounds.center), Vector3.Scale(localBounds.size, transform.lossyScale));
         public Matrix4x4 localToWorldMatrix => isPartOfStaticBatch ? Matrix4x4.Scale(Vector3.one) : transform.localToWorldMatrix;
         public void GetSharedMaterials(List<Material> into) { into.Clear(); into.AddRange(sharedMaterials); }
+    }
+
+    /// <summary>Not in Unity, whose lines and trails each declare these.</summary>
+    public abstract class PathRenderer : Renderer
+    {
+        public Vector3[] Points = new Vector3[0];
+        public float startWidth = 0.01f, endWidth = 0.01f;
+        public LineAlignment alignment;
+        public int positionCount => Points.Length;
+        public int GetPositions(Vector3[] into) { Points.CopyTo(into, 0); return Points.Length; }
+        protected virtual bool IsInWorld => true;
+
+        public override Bounds bounds => Points.Select(point => new Bounds(IsInWorld ? point : transform.TransformPoint(point), Vector3.zero))
+            .DefaultIfEmpty().Aggregate((all, one) => { all.Encapsulate(one); return all; });
     }
 
     public class MeshRenderer : Renderer { public int subMeshStartIndex; }
     public class SpriteRenderer : Renderer { public Sprite sprite; public bool flipX, flipY; public SpriteDrawMode drawMode; public Vector2 size; public Color color = Color.white; }
     public class ParticleSystemRenderer : Renderer { }
+    public class LineRenderer : PathRenderer { public bool loop, useWorldSpace = true; protected override bool IsInWorld => useWorldSpace; }
+    public class TrailRenderer : PathRenderer { }
     public class ParticleSystem : Component { public int particleCount; }
     public class Cloth : Component { public bool enabled = true; public Vector3[] vertices; }
 
