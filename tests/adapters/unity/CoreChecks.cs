@@ -2,6 +2,7 @@
 using System;
 using System.Collections.Generic;
 using System.Globalization;
+using System.Text;
 using System.Threading;
 using Gazecue;
 
@@ -18,6 +19,7 @@ static class CoreChecks
             case "listen": Listen(); break;
             case "rearm": Rearm(); break;
             case "keep": Keep(0); Keep(300000); break;
+            case "holes": Holes(); break;
             case "close": SendAndClose(arguments[2]); break;
             case "scope": Console.WriteLine(LslScope.KeepToThisComputer() ?? "kept"); break;
         }
@@ -105,6 +107,21 @@ static class CoreChecks
             Frame first = kept.Find(kept.First);
             Console.WriteLine(new JsonWriter("kept").Add("frame_bytes", gaze.Length).Add("now", now).Add("since", first.Time).Add("restates", first is Restatement));
         }
+    }
+
+    static void Holes()
+    {
+        Func<string, byte[], TriangleMesh> mesh = (id, drawn) => new TriangleMesh(id, new float[] { 0, 0, 0, 1, 0, 0, 0, 1, 0 }, new[] { 0, 1, 2 },
+            drawn == null ? null : new MeshMask { Uvs = new float[6], Width = 2, Height = 1, Drawn = drawn }, false);
+        var meshes = new List<TriangleMesh> { mesh("plain", null), mesh("vast", new byte[48000000]), mesh("fence", new byte[] { 0, 1 }) };
+        var binary = new List<TriangleMesh>();
+        foreach (string messages in new[] { ",\"scene\":[{\"type\":\"trial_end\"}]", "" })
+        {
+            var text = new AsciiText();
+            new Frame { Meshes = meshes, HeadAndScene = Encoding.ASCII.GetBytes(",\"restates\":\"scene\"" + messages) }.WriteTo(text, binary);
+            Console.WriteLine(text);
+        }
+        Console.WriteLine(new JsonWriter("binary").Add("ids", binary.ConvertAll(each => each.Id)));
     }
 
     // Once a line is typed, sends trials over LSL and closes.

@@ -129,6 +129,7 @@ static partial class Scenes
         road.transform.rotation = Quaternion.AngleAxis(90, right);
         var trail = Path<TrailRenderer>(marked("comet"));
         Mark(Things.Cube("rider", Vector3.up * 9, Path<TrailRenderer>(marked("idle")).gameObject));
+        Path<LineRenderer>(marked("shrunk"), -ahead, -ahead);
         Path<LineRenderer>(marked("lost"), ahead, ahead * float.NaN);
         GameObject controller = Mark(Things.Cube("controller", right, car)).gameObject;
         Path<LineRenderer>(Things.Empty("beam", Vector3.zero, controller), right, ahead);

@@ -41,6 +41,7 @@ static partial class Scenes
             case "faults": Faults(); break;
             case "forest": Forest(); break;
             case "lines": Lines(); break;
+            case "cut_outs": CutOuts(); break;
             case "tour": Tour(arguments[2]); break;
         }
         headset.enabled = false;

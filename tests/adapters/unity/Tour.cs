@@ -32,17 +32,22 @@ static partial class Scenes
         Pennant(new Vector3(-1, 3, 4));
         Fire(new Vector3(2, 1.5f, 3));
         Mark(Things.Cube("behind the fire", new Vector3(4.6f, 1.5f, 6)));
-        Path<LineRenderer>(Mark(Things.Empty("rope", Vector3.zero)).gameObject, new Vector3(-2, 0.5f, 3), new Vector3(2, 0.5f, 3));
-        Path<LineRenderer>(Mark(Things.Empty("pointer", Vector3.zero, car)).gameObject, Vector3.up, new Vector3(0, 0.5f, 3));
+        // A pointer ends on a rope, which shows through a hole in a fence.
+        Vector3 spot = new Vector3(1.05f, 2.06f, 3), behind = spot + Vector3.forward * 0.1f;
+        Path<LineRenderer>(Mark(Things.Empty("pointer", Vector3.zero, car)).gameObject, Vector3.up, spot);
+        Path<LineRenderer>(Mark(Things.Empty("rope", Vector3.zero)).gameObject, behind - Vector3.up, behind + Vector3.up);
+        GameObject fence = Mark(Things.Empty("fence", new Vector3(0, 1.5f, 2))).gameObject;
+        Draw(fence, CardMesh(), Cut(Picture()));
+        Input.mousePosition = -Vector3.up;
         Connect();
-        LookAt("rope", new Vector3(0, 0.53f, 3));
+        LookAt("rope", spot);
         LookAt("button", new Vector3(-2.25f, 1.5f, 2));
         LookAt("sprite", new Vector3(-0.5f, 3.3f, 4));
         LookAt("panel", new Vector3(-1.75f, 1.5f, 2));
         LookAt("fire", new Vector3(1.7f, 1.5f, 3));
         LookAt("behind the fire", new Vector3(4.4f, 1.5f, 6));
 
-        Unload(camera, wall, menu);
+        Unload(camera, wall, menu, fence);
         Frames(5);
         Load("in the second scene", 0, true);
         configure();

@@ -40,7 +40,7 @@ HERE = Path(__file__).parent
 PACKAGE = [*CLIENT.rglob("*.cs"), *HERE.glob("StandIns/*.cs"), HERE / "Things.cs"]
 CORE = [path for path in PACKAGE if path.parent.name in ("Core", "Lsl", "WebSocket")]
 UI = "-define:GAZECUE_UI,GAZECUE_TEXT_MESH_PRO"
-SCENES = [HERE / f"{name}.cs" for name in ("Scenes", "DrawnScenes", "Tour")]
+SCENES = [HERE / f"{name}.cs" for name in ("Scenes", "DrawnScenes", "CutOutScenes", "Tour")]
 LSL = ["-define:GAZECUE_LSL", HERE / "StandIns/Lsl.cs"]
 PACKAGE.remove(LSL[1])
 EYE = (0, 1.5, 0)
@@ -191,6 +191,14 @@ def test_frames_kept_through_a_cut_have_time_to_leave_but_do_not_stay_for_ever(k
     assert all(row["now"] - row["since"] <= 40 for row in kept(70, 110))
 
 
+def test_a_mesh_with_holes_leads_its_frames_scene_or_goes_solid_if_it_would_not_fit(core):
+    *frames, binary = map(json.loads, core("holes").stdout.splitlines())
+    said = [[each["type"] for each in frame["scene"]] for frame in frames]
+    assert said == [["mesh", "trial_end"], ["mesh"]]
+    assert wire.read_message(json.dumps(frames[0]["scene"][0])).mask.drawn == b"\0\1"
+    assert binary["ids"] == ["plain", "vast"] * 2
+
+
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
     return build(tmp_path_factory.mktemp("driver") / "driver.exe", *CORE, HERE / "Driver.cs")
@@ -309,7 +317,7 @@ class TestWhatIsDrawn:
             each.objects["comet"].get("visible", True) for each in (before, after, World(visit))
         ]
         assert shown == [False, True, False]
-        assert len(visit.meshes) == 6  # a cube, four lines, and the rope again
+        assert len(visit.meshes) == 7  # a cube, five lines, and the rope again
         assert len(until(visit, "still").messages) == len(until(visit, "moved").messages) + 1
 
     def test_a_wide_line_is_near_all_gaze_on_it_and_hides_next_to_nothing(self, scene):
@@ -404,6 +412,100 @@ class TestWhatIsDrawn:
             assert 1400 < len(places) <= 1500 and np.abs(np.subtract(places, middle)).min() < 2
         assert len(visit.meshes) == 3  # the tree, and the ground before and after digging
         assert after.extent(after.parts("wood")[-1])[1][1] == 5
+
+
+BLOCKS = np.array([[1, 1, 0, 1], [1, 0, 0, 0], [1, 0.6, 1, 0], [0, 0, 1, 0]])  # alpha, from below
+STEPS = (np.arange(24) + 0.5) / 24
+WRAPS = {
+    "Repeat": lambda place: place % 1,
+    "Clamp": lambda place: place.clip(0, 0.99),
+    "Mirror": lambda place: 1 - abs(place % 2 - 1),
+    "MirrorOnce": lambda place: abs(place).clip(0, 0.99),
+}
+
+
+def drawn(cutoff=0.5, tiling=(1, 1), offset=(0, 0), wrap="Repeat"):
+    """Where Unity would draw a card, by rows from below."""
+    u, v = (4 * WRAPS[wrap](STEPS * tiling[axis] + offset[axis]) for axis in (0, 1))
+    return BLOCKS[np.ix_(v.astype(int), u.astype(int))] >= cutoff
+
+
+def hidden(seen, id, above=0):
+    """Where the engine cannot see through a card."""
+    x, y = np.meshgrid(STEPS + seen.pose(id)[0][0], STEPS + above)
+    origins = np.column_stack([x.ravel(), y.ravel(), np.zeros(x.size)])
+    return np.isfinite(seen.cast(origins, [(0, 0, 1)] * x.size).sight_m).reshape(x.shape)
+
+
+@pytest.fixture(scope="module")
+def visit(scene):
+    return scene("cut_outs").visits[0]
+
+
+@pytest.fixture(scope="module")
+def seen(visit):
+    return engines_scene(until(visit, "still"))
+
+
+class TestCutOuts:
+    """The scene of CutOutScenes.cs, as the engine sees it."""
+
+    @pytest.mark.parametrize(
+        "id", ["standard", "TreeLeaf", "GEOM_TYPE_LEAF", "large", "imported", "skin"]
+    )
+    def test_the_engine_sees_through_the_holes(self, seen, id):
+        assert (hidden(seen, id) == drawn()).all()
+
+    @pytest.mark.parametrize(
+        "id", ["high cutoff", "faint colour", "_BaseMap", "_BaseColorMap", "changed"]
+    )
+    def test_the_cutoff_and_the_colours_alpha_decide_what_is_a_hole(self, seen, id):
+        assert (hidden(seen, id) == drawn(cutoff=0.7)).all()
+
+    @pytest.mark.parametrize("wrap", WRAPS)
+    def test_holes_are_tiled_offset_and_wrapped_as_the_texture_is(self, seen, wrap):
+        assert (hidden(seen, wrap) == drawn(0.5, (3, -2), (-1.25, 1.5), wrap)).all()
+
+    def test_a_piece_carries_only_the_cells_that_it_spans(self, seen, visit):
+        assert (hidden(seen, "atlas") == drawn(0.5, (0.5, 0.75), (0.75, 0.25))).all()
+        meshes = {each["id"]: each for each in visit.messages if each["type"] == "mesh"}
+        mask = meshes[World(visit).objects["atlas"]["mesh"]]["mask"]
+        assert (mask["width"], mask["height"]) == (2, 3)
+
+    @pytest.mark.parametrize("id", ["submeshes", "tree"])
+    def test_a_plain_submesh_stays_solid(self, seen, id):
+        assert (hidden(seen, id) == drawn()).all() and hidden(seen, id, above=1).all()
+
+    def test_a_trees_bark_and_leaves_are_one_part(self, visit):
+        assert len(World(visit).parts("tree")) == 1
+
+    def test_coarsened_cloth_has_its_holes_exactly_but_along_a_seam(self, seen):
+        wrong_rows, _ = np.nonzero(hidden(seen, "cloth") != drawn())
+        assert set(wrong_rows) <= {11, 12}
+
+    def test_a_mesh_that_bends_keeps_its_holes(self, seen):
+        assert (hidden(seen, "bent") == drawn()).all()
+        assert seen.object("bent").position[2] == pytest.approx(6)
+
+    def test_what_has_no_holes_that_can_be_told_goes_as_the_one_plain_mesh(self, seen, visit):
+        ids = ["opaque", "smoothness", "no holes", "wraps two ways", "no uvs", "scrolling"]
+        ids += ["Throws", "GivesZeros", "no graphics"]
+        objects = World(until(visit, "still")).objects
+        (mesh,) = {objects[id]["mesh"] for id in [*ids, "glass"]}
+        assert mesh in [each["id"] for each in visit.meshes]
+        assert all(hidden(seen, id).all() for id in ids) and not hidden(seen, "glass").any()
+
+    def test_a_still_or_scrolling_texture_sends_nothing(self, visit):
+        assert len(until(visit, "still").messages) == len(until(visit, "changed").messages) + 1
+
+    def test_a_texture_that_is_swapped_as_a_trial_begins_goes_in_that_frame(self, visit):
+        objects = World(visit).objects
+        assert objects["swapped"]["mesh"] == objects["standard"]["mesh"]
+
+    def test_each_texture_is_read_once_and_the_apps_render_target_stays(self, scene):
+        assert scene("cut_outs").shown == [
+            {"type": "read", "blits": 10, "temporaries": 0, "is_restored": True, "open": 0}
+        ]
 
 
 def test_scripts_get_the_editors_defaults_and_released_scenes_keep_theirs(scenes):

@@ -96,6 +96,7 @@ namespace Gazecue
         {
             foreach (Renderer renderer in GetComponentsInChildren<Renderer>(true))
                 if (Renderers.MeshOf(renderer) != null) KnownMesh.Of(Renderers.MeshOf(renderer)).Forget();
+            KnownMaterial.ForgetAll();
             branch?.Release();
             measured = false;
             Fit();

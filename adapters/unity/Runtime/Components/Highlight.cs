@@ -129,13 +129,12 @@ namespace Gazecue
         void CutLike(Material own, Texture picture)
         {
             cutOut.Clear();
-            bool mayBeCut = own != null && own.renderQueue >= (int)RenderQueue.AlphaTest
-                && (own.HasProperty("_MainTex") || own.HasProperty("_BaseMap"));
-            if (picture == null && mayBeCut && (picture = own.mainTexture) != null)
-                cutOut.SetVector("_MainTex_ST", new Vector4(own.mainTextureScale.x, own.mainTextureScale.y, own.mainTextureOffset.x, own.mainTextureOffset.y));
-            if (picture == null) return;
-            cutOut.SetTexture("_MainTex", picture);
-            cutOut.SetFloat("_Cutoff", Renderers.IsGlass(own) ? 0.05f : 0.5f);
+            bool isGlass = Renderers.IsGlass(own), isCut = own != null && KnownMaterial.Of(own).IsCut(own, Time.unscaledTimeAsDouble);
+            CutOut cut = picture == null && (isGlass || isCut) ? CutOut.Of(own) : new CutOut { Texture = picture, Scale = new Vector2(1, 1), Cutoff = 0.5f };
+            if (cut.Texture == null) return;
+            cutOut.SetTexture("_MainTex", cut.Texture);
+            cutOut.SetVector("_MainTex_ST", new Vector4(cut.Scale.x, cut.Scale.y, cut.Offset.x, cut.Offset.y));
+            cutOut.SetFloat("_Cutoff", isGlass ? 0.05f : cut.Cutoff);
         }
 
         Mesh Scratch(Renderer part)

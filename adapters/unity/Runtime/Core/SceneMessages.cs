@@ -41,37 +41,53 @@ namespace Gazecue
         internal readonly float[] Vertices;
         internal readonly int[] Triangles;
 
+        /// <summary>Null if it has no holes.</summary>
+        internal readonly MeshMask Mask;
+
         /// <summary>Counts the meshes that had this id before.</summary>
         internal int Version;
 
         /// <param name="vertices">Three coordinates a vertex.</param>
         /// <param name="triangles">Three indices a triangle.</param>
         /// <param name="addsHash">The id is the name and a hash of the content, so that the name need not be unique.</param>
-        public TriangleMesh(string name, float[] vertices, int[] triangles, bool addsHash = false)
+        public TriangleMesh(string name, float[] vertices, int[] triangles, bool addsHash = false) : this(name, vertices, triangles, null, addsHash) { }
+
+        internal TriangleMesh(string name, float[] vertices, int[] triangles, MeshMask mask, bool addsHash)
         {
+            Mask = mask;
             Vertices = (float[])vertices.Clone();
             Triangles = (int[])triangles.Clone();
             Id = name;
             if (!addsHash) return;
             ulong hash = Hash(Bytes(Triangles), Hash(Bytes(Vertices), 14695981039346656037));
+            if (mask != null) hash = Hash(Bytes(new[] { mask.Width, mask.Repeats ? 1 : 0 }), Hash(mask.Drawn, Hash(Bytes(mask.Uvs), hash)));
             Id = name.Substring(0, Math.Min(name.Length, 64)) + "#" + hash.ToString("x16", CultureInfo.InvariantCulture);
         }
 
         /// <summary>A mesh that replaces this one in the engine.</summary>
-        internal TriangleMesh Successor(float[] vertices, int[] triangles) { return new TriangleMesh(Id, vertices, triangles) { Version = Version + 1 }; }
+        internal TriangleMesh Successor(float[] vertices, int[] triangles, MeshMask mask)
+        {
+            return new TriangleMesh(Id, vertices, triangles, mask, false) { Version = Version + 1 };
+        }
 
         internal string ToJson()
         {
-            return new JsonWriter("mesh").Add("id", Id).Unclosed() + ",\"vertices\":\"" + Convert.ToBase64String(Bytes(Vertices))
-                + "\",\"triangles\":\"" + Convert.ToBase64String(Bytes(Triangles)) + "\"}";
+            string plain = new JsonWriter("mesh").Add("id", Id).Unclosed() + Encoded("vertices", Vertices) + Encoded("triangles", Triangles);
+            if (Mask == null) return plain + "}";
+            return plain + Encoded("uvs", Mask.Uvs) + ",\"mask\":{\"width\":" + Mask.Width + ",\"height\":" + Mask.Height
+                + Encoded("drawn", Mask.Drawn) + (Mask.Repeats ? "}}" : ",\"repeats\":false}}");
         }
 
-        internal long Size { get { return 4L * Vertices.Length + 4L * Triangles.Length; } }
+        internal long PlainSize { get { return 4L * Vertices.Length + 4L * Triangles.Length; } }
 
+        /// <summary>As it is sent. One with holes goes as base64.</summary>
+        internal long Size { get { return Mask == null ? PlainSize : (PlainSize + Mask.Size) * 4 / 3; } }
+
+        /// <summary>This form has no holes.</summary>
         internal byte[] ToBinary()
         {
             byte[] id = Encoding.UTF8.GetBytes(Id);
-            var message = new byte[16 + Size + id.Length];
+            var message = new byte[16 + PlainSize + id.Length];
             using (var writer = new BinaryWriter(new MemoryStream(message)))
             {
                 writer.Write(Encoding.ASCII.GetBytes("MESH"));
@@ -80,6 +96,8 @@ namespace Gazecue
             }
             return message;
         }
+
+        static string Encoded(string field, Array numbers) { return ",\"" + field + "\":\"" + Convert.ToBase64String(Bytes(numbers)) + "\""; }
 
         static byte[] Bytes(Array numbers)
         {

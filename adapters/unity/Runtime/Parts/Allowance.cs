@@ -14,6 +14,9 @@ namespace Gazecue
         /// <summary>Vertices that are read because they have moved, and those that are only checked.</summary>
         public static readonly Allowance Reading = new Allowance(400000, 1), Checking = new Allowance(100000, 0);
 
+        /// <summary>Cut-out materials that are checked.</summary>
+        public static readonly Allowance Materials = new Allowance(50, 0);
+
         readonly double perS, savesS;
         double spentUntil = double.NegativeInfinity;
 
@@ -32,6 +35,6 @@ namespace Gazecue
         }
 
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.SubsystemRegistration)]
-        static void StartAfresh() { Sending.spentUntil = Reading.spentUntil = Checking.spentUntil = double.NegativeInfinity; }
+        static void StartAfresh() { Sending.spentUntil = Reading.spentUntil = Checking.spentUntil = Materials.spentUntil = double.NegativeInfinity; }
     }
 }

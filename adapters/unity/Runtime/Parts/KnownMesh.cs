@@ -11,12 +11,13 @@ namespace Gazecue
     sealed class KnownMesh
     {
         const int SliceVertices = 2048; // checked at a time, so that a large mesh makes no slow frame
+        const int MaxKeys = 64; // a submesh, since a script may give a cut-out ever new settings
         static ConditionalWeakTable<Mesh, KnownMesh> all = new ConditionalWeakTable<Mesh, KnownMesh>();
 
         /// <summary>Counts the edits.</summary>
         public int Version;
 
-        // The key says which submeshes, and which are glass.
+        // The key says which submeshes, and how each hides.
         readonly Dictionary<string, List<Piece>> pieces = new Dictionary<string, List<Piece>>();
         Bounds bounds;
         long indexCount;
@@ -40,10 +41,11 @@ namespace Gazecue
 
         /// <param name="isNew">Whether they had to be read.</param>
         /// <returns>Null if the mesh cannot be read.</returns>
-        public List<Piece> Pieces(Mesh mesh, int firstSubMesh, List<bool> glass, bool byBones, out bool isNew)
+        public List<Piece> Pieces(Mesh mesh, int firstSubMesh, Opacity[] opacities, bool byBones, out bool isNew)
         {
-            string key = firstSubMesh + " " + byBones + " " + string.Join(" ", glass);
-            if (isNew = !pieces.ContainsKey(key)) pieces[key] = Piece.Split(mesh, firstSubMesh, glass, byBones);
+            string key = firstSubMesh + " " + byBones + " " + string.Join(";", Array.ConvertAll(opacities, opacity => opacity.Key));
+            if (pieces.Count >= MaxKeys * Math.Max(1, mesh.subMeshCount) && !pieces.ContainsKey(key)) pieces.Clear();
+            if (isNew = !pieces.ContainsKey(key)) pieces[key] = Piece.Split(mesh, firstSubMesh, opacities, byBones);
             return pieces[key];
         }
 

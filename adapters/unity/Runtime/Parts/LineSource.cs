@@ -50,7 +50,7 @@ namespace Gazecue
                 memory = new ShapeMemory(part, 1);
             }
             long bytes = 0;
-            memory.Show(vertices, triangles, toleranceM, true, ref bytes);
+            memory.Show(vertices, triangles, null, toleranceM, true, ref bytes);
             if (bytes > 0) sendsFrom = Allowance.Sending.Spend(bytes, now.Time);
         }
 

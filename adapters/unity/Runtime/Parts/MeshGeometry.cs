@@ -12,10 +12,18 @@ namespace Gazecue
         // Hundreds of renderers share a static batch's mesh, and each reading waits for the graphics card.
         static readonly Dictionary<Mesh, MeshGeometry> ofThisFrame = new Dictionary<Mesh, MeshGeometry>();
 
+        readonly Mesh mesh;
+        Vector2[] uvs;
+
+        MeshGeometry(Mesh mesh) { this.mesh = mesh; }
+
         public Vector3[] Vertices;
 
         /// <summary>Three indices a triangle, for each submesh. One of lines or points has none.</summary>
         public int[][] Corners;
+
+        /// <summary>Read only when asked for, as only a cut-out needs them. Empty if there are none to be had.</summary>
+        public Vector2[] Uvs { get { return uvs = uvs ?? (mesh.isReadable ? mesh.uv : ReadBackUvs()); } }
 
         /// <returns>Null if the graphics API refuses.</returns>
         public static MeshGeometry Of(Mesh mesh)
@@ -29,8 +37,8 @@ namespace Gazecue
 
         static MeshGeometry Read(Mesh mesh)
         {
-            if (mesh.vertexCount == 0) return new MeshGeometry { Vertices = new Vector3[0], Corners = new int[0][] };
-            return new MeshGeometry { Vertices = mesh.vertices, Corners = EachSubMesh(mesh, index => mesh.GetIndices(index)) };
+            if (mesh.vertexCount == 0) return new MeshGeometry(mesh) { Vertices = new Vector3[0], Corners = new int[0][] };
+            return new MeshGeometry(mesh) { Vertices = mesh.vertices, Corners = EachSubMesh(mesh, index => mesh.GetIndices(index)) };
         }
 
         // The buffers' targets are left alone: to set one makes a new buffer, from the copy that is gone.
@@ -40,10 +48,17 @@ namespace Gazecue
             try
             {
                 byte[] indices = Bytes(mesh.GetIndexBuffer());
-                var geometry = new MeshGeometry { Vertices = Positions(mesh), Corners = EachSubMesh(mesh, index => Indices(mesh, index, indices)) };
+                var geometry = new MeshGeometry(mesh) { Vertices = Values(mesh, VertexAttribute.Position), Corners = EachSubMesh(mesh, index => Indices(mesh, index, indices)) };
                 return geometry.Fits(mesh.bounds) ? geometry : null;
             }
             catch (Exception) { return null; } // each graphics API has its own way to refuse
+        }
+
+        Vector2[] ReadBackUvs()
+        {
+            if (!mesh.HasVertexAttribute(VertexAttribute.TexCoord0)) return new Vector2[0];
+            try { return Array.ConvertAll(Values(mesh, VertexAttribute.TexCoord0), uv => new Vector2(uv.x, uv.y)); }
+            catch (Exception) { return new Vector2[0]; }
         }
 
         static byte[] Bytes(GraphicsBuffer buffer)
@@ -56,12 +71,12 @@ namespace Gazecue
             }
         }
 
-        static Vector3[] Positions(Mesh mesh)
+        static Vector3[] Values(Mesh mesh, VertexAttribute attribute)
         {
-            int stream = mesh.GetVertexAttributeStream(VertexAttribute.Position), stride = mesh.GetVertexBufferStride(stream);
-            int at = mesh.GetVertexAttributeOffset(VertexAttribute.Position);
-            bool isFlat = mesh.GetVertexAttributeDimension(VertexAttribute.Position) < 3;
-            VertexAttributeFormat format = mesh.GetVertexAttributeFormat(VertexAttribute.Position);
+            int stream = mesh.GetVertexAttributeStream(attribute), stride = mesh.GetVertexBufferStride(stream);
+            int at = mesh.GetVertexAttributeOffset(attribute);
+            bool isFlat = mesh.GetVertexAttributeDimension(attribute) < 3;
+            VertexAttributeFormat format = mesh.GetVertexAttributeFormat(attribute);
             byte[] bytes = Bytes(mesh.GetVertexBuffer(stream));
             var vertices = new Vector3[mesh.vertexCount];
             for (int index = 0; index < vertices.Length; index++, at += stride)

@@ -8,7 +8,6 @@ namespace Gazecue
     class MeshSource : PartSource
     {
         const double QuietS = 0.5; // a swap after this long without one goes at once, however large
-        static readonly List<Material> materials = new List<Material>();
 
         protected readonly Renderer Renderer;
         protected Mesh Mesh;
@@ -20,8 +19,7 @@ namespace Gazecue
         protected float OffM;
         protected double SendsFrom;
 
-        readonly List<bool> glass = new List<bool>();
-        readonly bool isText;
+        readonly Opacities opacities;
         ShapeMemory[] memories;
         KnownMesh known;
         Mesh latest;
@@ -32,12 +30,7 @@ namespace Gazecue
         public MeshSource(Renderer renderer)
         {
             Renderer = renderer;
-#if GAZECUE_UI
-            UnityEngine.UI.Graphic text;
-            isText = renderer.TryGetComponent(out text); // TextMeshPro's is transparent only between the letters
-#else
-            isText = false;
-#endif
+            opacities = new Opacities(renderer);
         }
 
         /// <summary>How many shapes of each part to remember.</summary>
@@ -49,7 +42,7 @@ namespace Gazecue
         {
             bool wasQuiet = now.Time - swappedAt > QuietS;
             Mesh drawn = Renderers.MeshOf(Renderer);
-            if (ReadMaterials() | HasNewLayout() | drawn != latest)
+            if (opacities.Notice(now) | HasNewLayout() | drawn != latest)
             {
                 isStale = true;
                 swappedAt = now.Time;
@@ -104,7 +97,8 @@ namespace Gazecue
             memories = memories ?? Parts.Select(part => new ShapeMemory(part, RememberedShapes)).ToArray();
             for (int index = 0; index < Parts.Count; index++)
                 if (Parts[index].IsInWorld || Parts[index].Frame != null)
-                    OffM = Mathf.Max(OffM, memories[index].Show(vertices(index), Pieces[index].Mesh.Triangles, toleranceM, now.Allows(SendsFrom), ref bytes));
+                    OffM = Mathf.Max(OffM, memories[index].Show(vertices(index), Pieces[index].Mesh.Triangles, Pieces[index].Mesh.Mask,
+                        toleranceM, now.Allows(SendsFrom), ref bytes));
             if (bytes > 0) SendsFrom = Allowance.Sending.Spend(bytes, now.Time);
         }
 
@@ -119,7 +113,7 @@ namespace Gazecue
             if (Pieces == null)
             {
                 Bounds box = isBatched ? Renderer.bounds : Renderer.localBounds;
-                Parts = new List<Part> { new Part { Frame = FrameOf(null), Offset = box.center, Stretch = box.size, Hides = glass.Contains(false) } };
+                Parts = new List<Part> { new Part { Frame = FrameOf(null), Offset = box.center, Stretch = box.size, Hides = opacities.Each.Any(each => each != Opacity.Glass) } };
                 Warning = "goes with a box in place of the mesh " + Mesh.name
                     + ", which the graphics API does not give back; tick Read/Write in its import settings, or untick Batching Static";
                 return;
@@ -131,22 +125,8 @@ namespace Gazecue
         List<Piece> ReadPieces(out bool isNew)
         {
             version = known.Version;
-            return known.Pieces(Mesh, Renderers.FirstSubMesh(Renderer), glass, IsByBones, out isNew);
+            return known.Pieces(Mesh, Renderers.FirstSubMesh(Renderer), opacities.Each, IsByBones, out isNew);
         }
-
-        /// <returns>Whether it has changed which are glass.</returns>
-        bool ReadMaterials()
-        {
-            Renderer.GetSharedMaterials(materials);
-            bool isSame = materials.Count == glass.Count;
-            for (int index = 0; isSame && index < glass.Count; index++) isSame = glass[index] == IsGlass(materials[index]);
-            if (isSame) return false;
-            glass.Clear();
-            foreach (Material material in materials) glass.Add(IsGlass(material));
-            return true;
-        }
-
-        bool IsGlass(Material material) { return !isText && Renderers.IsGlass(material); }
 
         // A batch's vertices are in the world, or in the frame of the root that a script combined it under.
         void FollowBatch()

@@ -23,14 +23,14 @@ namespace Gazecue
         /// <summary>Gives the part a shape that is near enough to this one: a new one only if it must and may.</summary>
         /// <param name="bytes">Gains the size of a new one.</param>
         /// <returns>How far off the part is left, in metres.</returns>
-        public float Show(float[] vertices, int[] triangles, float toleranceM, bool maySend, ref long bytes)
+        public float Show(float[] vertices, int[] triangles, MeshMask mask, float toleranceM, bool maySend, ref long bytes)
         {
-            float scale = part.Scale.Longest(), offM = scale * Distance(part.Mesh, vertices, triangles);
+            float scale = part.Scale.Longest(), offM = scale * Distance(part.Mesh, vertices, triangles, mask);
             if (!(offM > toleranceM)) return offM;
             for (int index = -1; index < shapes.Count; index++)
             {
                 TriangleMesh shape = index < 0 ? first : shapes[index];
-                float otherM = scale * Distance(shape, vertices, triangles);
+                float otherM = scale * Distance(shape, vertices, triangles, mask);
                 if (otherM >= offM) continue;
                 offM = otherM;
                 part.Mesh = shape;
@@ -40,17 +40,17 @@ namespace Gazecue
 
             // Ids are used again, or the engine would drop other meshes to make room for these.
             bool isFull = shapes.Count == capacity;
-            part.Mesh = isFull ? shapes[0].Successor(vertices, triangles) : new TriangleMesh(first.Id + "~" + ++count, vertices, triangles);
+            part.Mesh = isFull ? shapes[0].Successor(vertices, triangles, mask) : new TriangleMesh(first.Id + "~" + ++count, vertices, triangles, mask, false);
             if (isFull) shapes.RemoveAt(0);
             shapes.Add(part.Mesh);
             bytes += part.Mesh.Size;
             return 0;
         }
 
-        static float Distance(TriangleMesh shape, float[] vertices, int[] triangles)
+        static float Distance(TriangleMesh shape, float[] vertices, int[] triangles, MeshMask mask)
         {
             float[] own = shape.Vertices;
-            if (own.Length != vertices.Length || !IsSame(shape.Triangles, triangles)) return float.PositiveInfinity;
+            if (own.Length != vertices.Length || !IsSame(shape.Triangles, triangles) || !MeshMask.AreSame(shape.Mask, mask)) return float.PositiveInfinity;
             float squared = 0;
             for (int at = 0; at < own.Length; at += 3)
             {

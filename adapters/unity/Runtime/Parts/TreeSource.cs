@@ -54,7 +54,7 @@ namespace Gazecue
             if (data == null) return;
             size = data.size;
             TreePrototype[] kinds = data.treePrototypes;
-            if (isSwapped || prototypes.Length != kinds.Length) prototypes = Array.ConvertAll(kinds, kind => Read(kind.prefab));
+            if (isSwapped || prototypes.Length != kinds.Length) prototypes = Array.ConvertAll(kinds, kind => Read(kind.prefab, now));
         }
 
         /// <summary>Each frame, once all terrains have been looked over.</summary>
@@ -114,13 +114,15 @@ namespace Gazecue
             }).ToArray();
         }
 
-        // All of a prefab's meshes as one, and its glass as another. Unity turns only trees that have levels of detail.
-        Prototype Read(GameObject prefab)
+        // All of a prefab's meshes as one, but for its glass and any second cut-out. Unity turns only trees that have levels of detail.
+        Prototype Read(GameObject prefab, Moment now)
         {
             if (prefab == null) return new Prototype();
             Transform root = prefab.transform;
             var points = new List<Vector3>();
-            List<int>[] corners = { new List<int>(), new List<int>() };
+            var uvs = new List<Vector2>();
+            var kinds = new List<Opacity> { Opacity.Solid, Opacity.Glass };
+            var corners = new List<List<int>> { new List<int>(), new List<int>() }; // by kind
             foreach (Renderer renderer in Renderers.DrawersBelow(root).OfType<MeshRenderer>())
             {
                 Mesh mesh = Renderers.MeshOf(renderer);
@@ -131,19 +133,34 @@ namespace Gazecue
                     Debug.LogWarning("gazecue: gaze goes through the trees '" + prefab.name + "', whose mesh the graphics API does not give back; tick Read/Write", terrain);
                     continue;
                 }
-                Material[] materials = renderer.sharedMaterials;
-                for (int index = 0; index < materials.Length && index < geometry.Corners.Length; index++)
-                    foreach (int corner in geometry.Corners[index]) corners[Renderers.IsGlass(materials[index]) ? 1 : 0].Add(points.Count + corner);
+                var opacities = new Opacities(renderer);
+                opacities.Notice(now);
+                bool hasHoles = opacities.Each.Any(each => each.HasHoles) && geometry.Uvs.Length == geometry.Vertices.Length;
+                for (int index = 0; index < opacities.Each.Length && index < geometry.Corners.Length; index++)
+                {
+                    Opacity opacity = opacities.Each[index].HasHoles && !hasHoles ? Opacity.Solid : opacities.Each[index];
+                    if (!kinds.Exists(each => each.Key == opacity.Key))
+                    {
+                        kinds.Add(opacity);
+                        corners.Add(new List<int>());
+                    }
+                    corners[kinds.FindIndex(each => each.Key == opacity.Key)].AddRange(geometry.Corners[index].Select(corner => points.Count + corner));
+                }
+                uvs.AddRange(hasHoles ? geometry.Uvs : new Vector2[geometry.Vertices.Length]);
                 Matrix4x4 intoTree = Matrix4x4.Scale(root.localScale) * root.worldToLocalMatrix * renderer.transform.localToWorldMatrix;
                 foreach (Vector3 vertex in geometry.Vertices) points.Add(intoTree.MultiplyPoint3x4(vertex));
             }
-            var kind = new Prototype { Turns = prefab.GetComponent<LODGroup>() != null };
-            foreach (List<int> some in corners.Where(each => each.Count > 0))
+            List<Piece> pieces = Enumerable.Range(0, kinds.Count).Where(kind => corners[kind].Count > 0)
+                .Select(kind => Piece.Of(prefab.name, corners[kind], points.Count, index => points[index], kinds[kind], () => uvs)).ToList();
+            // Bark as a part of its own would halve the trees that fit.
+            int leaves = pieces.FindIndex(piece => piece.Mesh.Mask != null);
+            Predicate<Piece> isBark = piece => !piece.Glass && piece.Mesh.Mask == null;
+            if (leaves >= 0)
             {
-                kind.Pieces.Add(Piece.Of(prefab.name, some, points.Count, index => points[index]));
-                kind.Pieces.Last().Glass = some == corners[1];
+                foreach (Piece bark in pieces.FindAll(isBark)) pieces[leaves] = pieces[leaves].Joined(prefab.name, bark);
+                pieces.RemoveAll(isBark);
             }
-            return kind;
+            return new Prototype { Pieces = pieces, Turns = prefab.GetComponent<LODGroup>() != null };
         }
     }
 }

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Concurrent;
+using System.Collections.Generic;
 using System.IO;
 using System.Net.WebSockets;
 using System.Text;
@@ -156,6 +157,7 @@ namespace Gazecue
         {
             await Task.Yield(); // a long backlog must not keep the caller from reading
             var text = new AsciiText();
+            var meshes = new List<TriangleMesh>();
             CancellationToken stop = silence.Token;
             try
             {
@@ -175,10 +177,11 @@ namespace Gazecue
                         return;
                     }
                     if (frame == null) { await wake.WaitAsync(stop); continue; }
-                    for (int index = 0; index < frame.Meshes?.Count; index++)
-                        await Write(socket, frame.Meshes[index].ToBinary(), WebSocketMessageType.Binary, stop);
                     text.Length = 0;
-                    text.Add("{\"type\":\"frame\",\"seq\":").Add(seq++).Add(",\"time\":").Add(frame.Time).Add(frame.HeadAndScene).Add(frame.Gaze).Mark('}');
+                    frame.WriteTo(text, meshes);
+                    for (int index = 0; index < meshes.Count; index++) await Write(socket, meshes[index].ToBinary(), WebSocketMessageType.Binary, stop);
+                    meshes.Clear();
+                    seq++;
                     await socket.SendAsync(text.Segment, WebSocketMessageType.Text, true, stop);
                 }
             }

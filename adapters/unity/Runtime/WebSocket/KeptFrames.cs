@@ -1,22 +1,7 @@
 using System.Collections.Generic;
-using System.Linq;
 
 namespace Gazecue
 {
-    /// <summary>One frame's JSON fields, each with a leading comma, and the meshes that go before it.</summary>
-    class Frame
-    {
-        public double Time;
-        public long Seq;
-        public byte[] HeadAndScene, Gaze;
-        public List<TriangleMesh> Meshes;
-
-        public long Size { get { return (HeadAndScene?.Length ?? 0) + (Gaze?.Length ?? 0) + (Meshes?.Sum(mesh => mesh.Size) ?? 0); } }
-    }
-
-    /// <summary>A frame that holds the standing state, so that those after it need none before it.</summary>
-    sealed class Restatement : Frame { }
-
     /// <summary>The frames that the engine has not acknowledged, to send again after a cut. Lock it to use it.</summary>
     sealed class KeptFrames
     {

@@ -54,7 +54,7 @@ namespace Gazecue
             this.headset = headset;
             this.scene = scene;
             this.listener = listener;
-            write = message => message.WriteTo(text.Add(messages++ == 0 ? ",\"scene\":[" : ","));
+            write = message => message.WriteTo(text.Add(messages++ == 0 ? Frame.SceneOpening : ","));
             attach = Attach;
             scene.Open(headset.Id, listener);
             connection = new Connection(uri, () => new JsonWriter("hello").Add("headset", headset.Id).Add("axes", "unity").Add("time", Now)
@@ -178,7 +178,7 @@ namespace Gazecue
 
         void Attach(TriangleMesh mesh)
         {
-            if (mesh.Size > KeptFrames.MaxBytes - 1000)
+            if (mesh.PlainSize > KeptFrames.MaxBytes - 1000)
                 connection.Unread.Enqueue(EngineEvent.Parse(new JsonWriter("problem").Add("message", "the mesh '" + mesh.Id + "' is over 64 MB, and is left out").ToString()));
             else (building.Meshes = building.Meshes ?? new List<TriangleMesh>()).Add(mesh);
         }

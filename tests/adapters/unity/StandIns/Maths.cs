@@ -4,7 +4,17 @@ using System;
 namespace UnityEngine
 {
     public struct Vector4 { public float x, y, z, w; public Vector4(float x, float y, float z, float w) { this.x = x; this.y = y; this.z = z; this.w = w; } }
-    public struct Vector2 { public float x, y; public Vector2(float x, float y) { this.x = x; this.y = y; } public static implicit operator Vector3(Vector2 v) => new Vector3(v.x, v.y, 0); }
+
+    public struct Vector2
+    {
+        public float x, y;
+        public Vector2(float x, float y) { this.x = x; this.y = y; }
+        public static implicit operator Vector3(Vector2 v) => new Vector3(v.x, v.y, 0);
+        public static bool operator ==(Vector2 a, Vector2 b) => (Vector3)a == (Vector3)b;
+        public static bool operator !=(Vector2 a, Vector2 b) => !(a == b);
+        public override bool Equals(object other) => base.Equals(other);
+        public override int GetHashCode() => base.GetHashCode();
+    }
 
     public struct Vector3
     {
@@ -63,7 +73,12 @@ namespace UnityEngine
         public Vector3 MultiplyVector(Vector3 vector) => map(vector) - map(Vector3.zero);
     }
 
-    public struct Rect { public Vector2 center, size; }
+    public struct Rect
+    {
+        public Vector2 center, size;
+        public Rect(float x, float y, float width, float height) { center = new Vector2(x + width / 2, y + height / 2); size = new Vector2(width, height); }
+    }
+
     public struct RectInt { }
     public struct Ray { public Vector3 direction; }
 

@@ -14,7 +14,7 @@ namespace UnityEngine.Rendering
 {
     public enum GraphicsDeviceType { Vulkan, Null }
     public enum IndexFormat { UInt16, UInt32 }
-    public enum VertexAttribute { Position }
+    public enum VertexAttribute { Position, TexCoord0 }
     public enum VertexAttributeFormat { Float32, Float16, UNorm16, SNorm16 }
 }
 
@@ -44,7 +44,7 @@ namespace UnityEngine
 
     public class Mesh : Object
     {
-        const int Padding = 8; // other attributes, after each position
+        const int Padding = 8; // other attributes, after each position and before each uv
         readonly Dictionary<int, int[]> subMeshes = new Dictionary<int, int[]>();
         internal Vector3[] Points = new Vector3[0];
         public Vector3[][] BlendShapes = new Vector3[0][];
@@ -54,7 +54,8 @@ namespace UnityEngine
         public bool isReadable = true;
         public int subMeshCount = 1;
         public Bounds bounds;
-        public Vector2[] uv;
+        Vector2[] uvs = new Vector2[0];
+        public Vector2[] uv { get { return Readable(uvs).ToArray(); } set { uvs = value; } }
         public Vector3[] normals;
         public BoneWeight[] boneWeights = new BoneWeight[0];
         public Matrix4x4[] bindposes = new Matrix4x4[0];
@@ -77,13 +78,15 @@ namespace UnityEngine
         public uint GetIndexCount(int subMesh) => (uint)subMeshes[subMesh].Length;
         public uint GetIndexStart(int subMesh) => (uint)Enumerable.Range(0, subMesh).Sum(index => subMeshes[index].Length);
         public uint GetBaseVertex(int subMesh) => (uint)subMeshes[subMesh].Min();
-        public int GetVertexAttributeStream(VertexAttribute attribute) => 0;
-        public int GetVertexAttributeOffset(VertexAttribute attribute) => 0;
-        public int GetVertexAttributeDimension(VertexAttribute attribute) => IsHalf ? 4 : 3;
-        public VertexAttributeFormat GetVertexAttributeFormat(VertexAttribute attribute) => PositionFormat;
-        public int GetVertexBufferStride(int stream) => (IsHalf ? 8 : 12) + Padding;
+        public int GetVertexAttributeStream(VertexAttribute attribute) => IsUv(attribute) ? 1 : 0; // as a skinned mesh has them
+        public bool HasVertexAttribute(VertexAttribute attribute) => !IsUv(attribute) || uvs.Length > 0;
+        public int GetVertexAttributeOffset(VertexAttribute attribute) => IsUv(attribute) ? Padding : 0;
+        public int GetVertexAttributeDimension(VertexAttribute attribute) => IsUv(attribute) ? 2 : IsHalf ? 4 : 3;
+        public VertexAttributeFormat GetVertexAttributeFormat(VertexAttribute attribute) => IsUv(attribute) ? VertexAttributeFormat.Float16 : PositionFormat;
+        public int GetVertexBufferStride(int stream) => (stream == 1 ? 4 : IsHalf ? 8 : 12) + Padding;
 
-        public GraphicsBuffer GetVertexBuffer(int stream) => new GraphicsBuffer(Points.SelectMany(Packed), GetVertexBufferStride(stream), Readback);
+        public GraphicsBuffer GetVertexBuffer(int stream) =>
+            new GraphicsBuffer(stream == 0 ? Points.SelectMany(Packed) : uvs.SelectMany(each => new byte[Padding].Concat(Half(each.x)).Concat(Half(each.y))), GetVertexBufferStride(stream), Readback);
 
         public GraphicsBuffer GetIndexBuffer()
         {
@@ -111,6 +114,8 @@ namespace UnityEngine
                 return new NativeArray<int> { Read = at => (at % stride == 0 ? points[at / stride].x : at % stride == 1 ? points[at / stride].y : points[at / stride].z).GetHashCode() };
             }
         }
+
+        static bool IsUv(VertexAttribute attribute) => attribute == VertexAttribute.TexCoord0;
 
         bool IsHalf => PositionFormat == VertexAttributeFormat.Float16;
 

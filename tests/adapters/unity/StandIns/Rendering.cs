@@ -19,7 +19,6 @@ namespace UnityEngine
     public static class QualitySettings { public static ColorSpace activeColorSpace = ColorSpace.Linear; }
     public static class Resources { public static T Load<T>(string path) where T : new() => new T(); }
     public class Shader : Object { }
-    public class Texture : Object { }
     public struct BoneWeight { public int boneIndex0; }
     public struct LOD { public Renderer[] renderers; }
     public class LODGroup : Component { public LOD[] Levels; public LOD[] GetLODs() => Levels; }
@@ -30,10 +29,18 @@ namespace UnityEngine
     {
         public readonly Dictionary<string, object> Values = new Dictionary<string, object>();
         public int renderQueue = 2000;
-        public Texture mainTexture;
-        public Vector2 mainTextureScale, mainTextureOffset;
+        public string[] shaderKeywords = new string[0];
+        public string RenderType = "Opaque";
+        public Vector2 Tiling = new Vector2(1, 1), Offset; // of all its textures
         public Material(Shader shader) { }
         public bool HasProperty(string name) => Values.ContainsKey(name);
+        public bool IsKeywordEnabled(string keyword) => shaderKeywords.Contains(keyword);
+        public string GetTag(string tag, bool searchFallbacks) => tag == "RenderType" ? RenderType : "";
+        public float GetFloat(string name) => (float)Values[name];
+        public Color GetColor(string name) => (Color)Values[name];
+        public Texture GetTexture(string name) => (Texture)Values[name];
+        public Vector2 GetTextureScale(string name) => Tiling;
+        public Vector2 GetTextureOffset(string name) => Offset;
         public void SetFloat(string name, float value) { Values[name] = value; }
         public void SetVector(string name, Vector4 value) { Values[name] = value; }
     }
@@ -138,7 +145,7 @@ namespace UnityEngine
         public bool[,] GetHoles(int x, int z, int width, int height) => IsSurface;
     }
 
-    public static class Graphics
+    public static partial class Graphics
     {
         /// <summary>The materials of this frame's draw calls.</summary>
         public static readonly List<Material> Drawn = new List<Material>();
