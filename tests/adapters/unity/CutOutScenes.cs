@@ -78,6 +78,9 @@ static partial class Scenes
         };
         Shaders(name => card(name, picture));
         card("large", Picture(64));
+        Texture2D netting = Picture(64);
+        for (int at = 0; at < netting.Alpha.Length; at++) netting.Alpha[at] = (byte)(at % 2 + at / 256 % 2 == 0 ? 255 : 0);
+        card("netting", netting);
         foreach (TextureWrapMode wrap in Enum.GetValues(typeof(TextureWrapMode)))
         {
             Material tiled = card(wrap.ToString(), Picture(1, wrap));

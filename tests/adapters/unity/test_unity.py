@@ -495,6 +495,9 @@ class TestCutOuts:
         assert mesh in [each["id"] for each in visit.meshes]
         assert all(hidden(seen, id).all() for id in ids) and not hidden(seen, "glass").any()
 
+    def test_netting_that_is_finer_than_a_cell_is_glass(self, seen):
+        assert not hidden(seen, "netting").any() and not seen.object("netting").hides
+
     def test_a_still_or_scrolling_texture_sends_nothing(self, visit):
         assert len(until(visit, "still").messages) == len(until(visit, "changed").messages) + 1
 
@@ -504,7 +507,7 @@ class TestCutOuts:
 
     def test_each_texture_is_read_once_and_the_apps_render_target_stays(self, scene):
         assert scene("cut_outs").shown == [
-            {"type": "read", "blits": 10, "temporaries": 0, "is_restored": True, "open": 0}
+            {"type": "read", "blits": 11, "temporaries": 0, "is_restored": True, "open": 0}
         ]
 
 

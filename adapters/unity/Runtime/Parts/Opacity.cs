@@ -25,6 +25,7 @@ namespace Gazecue
             int least = (int)Math.Ceiling(255 * cut.Cutoff);
             byte[] drawn = alpha.DrawnCells(least);
             if (drawn == null) return Solid;
+            if (!TextureAlpha.IsMixed(drawn)) return Glass; // netting, finer than a cell
             var holed = new Opacity { alpha = alpha, drawn = drawn, scale = cut.Scale, offset = cut.Offset, wrapU = cut.Texture.wrapModeU, wrapV = cut.Texture.wrapModeV };
             holed.Key = string.Join(" ", new object[] { alpha.Number, least, cut.Scale.x, cut.Scale.y, cut.Offset.x, cut.Offset.y, holed.wrapU, holed.wrapV });
             return holed;

@@ -35,7 +35,7 @@ namespace Gazecue
         public static TextureAlpha Of(Texture texture) { return all.GetValue(texture, unknown => new TextureAlpha(unknown)); }
 
         /// <summary>One for a cell of which half has at least this alpha, from 0 to 255; row after row, from v = 0.</summary>
-        /// <returns>Null unless some are holes and some are not. A refusal may come as zeros.</returns>
+        /// <returns>Null if none is a hole, or nothing at all is drawn: a refusal may come as zeros.</returns>
         public byte[] DrawnCells(int least)
         {
             byte[] cells;
@@ -48,7 +48,7 @@ namespace Gazecue
                 for (int column = 0; column < sampleColumns; column++) votes[first + (2 * column + 1) * Width / (2 * sampleColumns)] += samples[at++] >= least ? 1 : -1;
             }
             cells = Array.ConvertAll(votes, vote => (byte)(vote >= 0 ? 1 : 0));
-            return cellsByLeast[least] = IsMixed(cells) ? cells : null;
+            return cellsByLeast[least] = Array.IndexOf(cells, (byte)0) >= 0 && Array.Exists(samples, alpha => alpha >= least) ? cells : null;
         }
 
         public static bool IsMixed(byte[] cells) { return Array.IndexOf(cells, (byte)0) >= 0 && Array.IndexOf(cells, (byte)1) >= 0; }
