@@ -1,6 +1,7 @@
 // The connection to the engine: says hello, keeps frames until they are acknowledged, and returns.
 
 const KEEP_S = 30;
+const LONGEST_KEPT_S = 40; // where no frame restates the scene, as after a stall
 const KEEP_BYTES = 64 * 2 ** 20;
 const TICK_MS = 250;
 // Waits are counted in ticks, so that a stall of the page is not taken for the engine's silence.
@@ -39,6 +40,7 @@ export class Link {
   #seq = 0;
   #kept = []; // of {seq, time, meshes, whole, bytes}, the oldest first
   #keptBytes = 0;
+  #restating = []; // those of them that restate the scene
   #spares = []; // the buffers of forgotten frames
 
   /** `hello` gives that message's fields. `onMessage` also gets `connected` and `disconnected`. */
@@ -68,8 +70,9 @@ export class Link {
     if (seq > 1) for (const mesh of meshes) frame.bytes += mesh.byteLength;
     this.#kept.push(frame);
     this.#keptBytes += frame.bytes;
+    if (restates === "scene") this.#restating.push(frame);
     if (this.connected) this.#transmit(frame);
-    this.#forget((oldest) => oldest.time < time - KEEP_S || this.#keptBytes > KEEP_BYTES);
+    this.#forgetOld(time);
   }
 
   /** Drop the kept frames, which no longer fit what the hello declares. */
@@ -152,8 +155,17 @@ export class Link {
     this.#socket.send(frame.whole);
   }
 
+  /** Stop at a restating frame, as the engine cannot trust the scene of a trial that began before one. */
+  #forgetOld(time) {
+    const isFull = this.#keptBytes > KEEP_BYTES;
+    this.#forget((oldest) => oldest.time < time - LONGEST_KEPT_S || this.#keptBytes > KEEP_BYTES);
+    const first = this.#restating.findLast((frame, i) => frame.time < time - KEEP_S || (isFull && i === 0));
+    if (first) this.#forget((oldest) => oldest !== first);
+  }
+
   #forget(isDone) {
     while (this.#kept.length && isDone(this.#kept[0])) {
+      if (this.#kept[0] === this.#restating[0]) this.#restating.shift();
       const { bytes, whole: { buffer } } = this.#kept.shift();
       this.#keptBytes -= bytes;
       if (buffer && this.#spares.length < MOST_SPARES) this.#spares.push(buffer);
