@@ -24,6 +24,14 @@ export interface Sample {
   gaze?: protocol.Gaze;
 }
 
+/** Where a mesh can be seen through, as a leaf card or a fence can. */
+export interface Holes {
+  /** Two numbers a vertex, with tiling and offset applied. */
+  uvs: ArrayLike<number>;
+  /** Up to 256 cells a side. `drawn` has a byte for each, row after row from v = 0, and 0 is a hole. */
+  mask: { width: number; height: number; drawn: ArrayLike<number> | string; repeats?: boolean };
+}
+
 /** The engine's answer to a guide or trigger, or null if the app cancelled it first. */
 export type Outcome<Event> = Promise<Event | null> & { id: string };
 
@@ -49,7 +57,7 @@ export class Client {
 
   /** Say any scene message. The verbs below are short for this. */
   send(message: protocol.SceneMessage): void;
-  mesh(id: string, vertices: ArrayLike<number>, triangles: ArrayLike<number>): void;
+  mesh(id: string, vertices: ArrayLike<number>, triangles: ArrayLike<number>, holes?: Holes): void;
   object(id: string, fields: Fields<protocol.SceneObject, "id">): void;
   /** Give an object a new pose, which is quicker than describing it again. */
   move(id: string, position: Record<"x" | "y" | "z", number>, rotation: Record<"x" | "y" | "z" | "w", number>): void;

@@ -91,8 +91,8 @@ export class Client {
     this.#outbox.add(message);
   }
 
-  mesh(id, vertices, triangles) {
-    this.send({ type: "mesh", id, vertices, triangles });
+  mesh(id, vertices, triangles, holes) {
+    this.send({ type: "mesh", id, vertices, triangles, ...holes });
   }
 
   object(id, fields) {

@@ -1,8 +1,11 @@
 // The connection to the engine: says hello, keeps frames until they are acknowledged, and returns.
 
+import { isJson } from "./mesh-bytes.js";
+
 const KEEP_S = 30;
 const LONGEST_KEPT_S = 40; // where no frame restates the scene, as after a stall
 const KEEP_BYTES = 64 * 2 ** 20;
+const JSON_MESH_BYTES = 32 * 2 ** 20; // in a frame, which may have 64 MB
 const TICK_MS = 250;
 // Waits are counted in ticks, so that a stall of the page is not taken for the engine's silence.
 const SILENT_TICKS = 12;
@@ -12,7 +15,17 @@ const FINISHED = 1000;
 const GIVEN_UP = 4000;
 const encoder = new TextEncoder();
 const CLOSING = encoder.encode("]}");
+const COMMA = ",".charCodeAt(0);
 const MOST_SPARES = 128;
+
+const lengthOf = (lists) => lists.reduce((sum, bytes) => sum + bytes.length, 0);
+
+/** Lists of JSON as one, with commas between them. */
+function joined(lists) {
+  const bytes = new Uint8Array(lengthOf(lists) + lists.length - 1).fill(COMMA);
+  lists.reduce((start, list) => (bytes.set(list, start), start + list.length + 1), 0);
+  return bytes;
+}
 
 /** Fill the empty list that ends a frame's text, in the spare buffer if it suits: a new one costs more. */
 function withScene(text, scene, spare) {
@@ -61,18 +74,19 @@ export class Link {
   }
 
   /** Send a frame: its fields, its scene's bytes, and the meshes that go before it. */
-  send({ time, head, gaze, restates }, scene, meshes) {
-    const seq = ++this.#seq;
-    const text = JSON.stringify({ type: "frame", seq, time, head, gaze, restates, scene: scene ? [] : undefined });
-    const whole = scene ? withScene(text, scene, this.#spares.pop()) : text;
-    const frame = { seq, time, meshes, whole, bytes: whole.length };
-    // The first holds the whole scene's meshes, which must not cost it its trial.
-    if (seq > 1) for (const mesh of meshes) frame.bytes += mesh.byteLength;
-    this.#kept.push(frame);
-    this.#keptBytes += frame.bytes;
-    if (restates === "scene") this.#restating.push(frame);
-    if (this.connected) this.#transmit(frame);
-    this.#forgetOld(time);
+  send(fields, scene, meshes) {
+    if (!meshes.some(isJson)) return this.#sendFrame(fields, scene, meshes, 0);
+    // Those in JSON go in its scene, or in frames before it if they are too much for one.
+    let [texts, bytes] = [[], 0];
+    for (const text of meshes.filter(isJson)) {
+      if (bytes && bytes + text.length > JSON_MESH_BYTES) {
+        this.#sendFrame({ time: fields.time }, joined(texts), [], bytes);
+        [texts, bytes] = [[], 0];
+      }
+      texts.push(text);
+      bytes += text.length;
+    }
+    this.#sendFrame(fields, joined(scene ? [...texts, scene] : texts), meshes.filter((mesh) => !isJson(mesh)), bytes);
   }
 
   /** Drop the kept frames, which no longer fit what the hello declares. */
@@ -91,6 +105,19 @@ export class Link {
     clearInterval(this.#timer);
     this.#timer = undefined;
     this.#drop(FINISHED);
+  }
+
+  #sendFrame({ time, head, gaze, restates }, scene, meshes, jsonMeshBytes) {
+    const seq = ++this.#seq;
+    const text = JSON.stringify({ type: "frame", seq, time, head, gaze, restates, scene: scene ? [] : undefined });
+    const whole = scene ? withScene(text, scene, this.#spares.pop()) : text;
+    // The first holds the whole scene's meshes, which must not cost it its trial.
+    const frame = { seq, time, meshes, whole, bytes: whole.length + (seq > 1 ? lengthOf(meshes) : -jsonMeshBytes) };
+    this.#kept.push(frame);
+    this.#keptBytes += frame.bytes;
+    if (restates === "scene") this.#restating.push(frame);
+    if (this.connected) this.#transmit(frame);
+    this.#forgetOld(time);
   }
 
   #open() {

@@ -1,26 +1,12 @@
 // Gathers a frame's scene messages, and remembers what stands, for an engine that joins late.
 
 import { JsonList, openingOf } from "./json-list.js";
+import { meshBytes } from "./mesh-bytes.js";
 
 const FRESH_S = 1; // an older trial has lost its onset, and is not begun again
 const SPANS = { trial_end: "trial_start", marker_end: "marker_start", period_end: "period_start" };
 const LARGEST = 1e9;
 const SAME = 1e-5; // a child of a moving parent differs from frame to frame by rounding
-
-function binaryMesh({ id, vertices, triangles }) {
-  if (vertices.length % 3 || triangles.length % 3) {
-    throw new RangeError(`gazecue: the mesh "${id}" needs three numbers a vertex and a triangle`);
-  }
-  const name = new TextEncoder().encode(id);
-  const end = 16 + 4 * (vertices.length + triangles.length);
-  const bytes = new Uint8Array(end + name.length);
-  bytes.set(new TextEncoder().encode("MESH"));
-  new Uint32Array(bytes.buffer, 4, 3).set([vertices.length / 3, triangles.length / 3, name.length]);
-  new Float32Array(bytes.buffer, 16, vertices.length).set(vertices);
-  new Uint32Array(bytes.buffer, 16 + 4 * vertices.length, triangles.length).set(triangles);
-  bytes.set(name, end);
-  return bytes;
-}
 
 export class SceneOutbox {
   #subject = null;
@@ -40,7 +26,7 @@ export class SceneOutbox {
   add(message) {
     const { type, id } = message;
     if (type === "mesh") {
-      this.#meshes.set(id, binaryMesh(message));
+      this.#meshes.set(id, meshBytes(message));
       this.#dueMeshes.add(id);
     } else if (type === "object") {
       this.#describe(message);
@@ -90,7 +76,7 @@ export class SceneOutbox {
     this.#dueLast = [...spans.map(({ text }) => text), ...this.#cues.values()];
   }
 
-  /** What is due in the frame at this time: binary meshes, and the other messages as bytes of JSON. */
+  /** What is due in the frame at this time: each mesh's bytes, and the other messages as bytes of JSON. */
   take(time) {
     const list = this.#list;
     for (const text of this.#dueFirst) list.add(text);

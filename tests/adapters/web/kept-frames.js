@@ -4,7 +4,7 @@
 import { Client } from "../../../adapters/web/src/client.js";
 
 const sent = { frames: [], bytes: 0 };
-let socket;
+let [socket, last] = [];
 globalThis.WebSocket = class {
   constructor() {
     socket = this;
@@ -23,12 +23,16 @@ function play(from, until, each) {
     if (frame % 10 === 0) client.startTrial(frame / 10);
     if (frame % 10 === 5) client.object("cup", { position: [frame, 0, -2], radius: 0.1 });
     each?.(frame);
-    client.frame({ time: frame / 10 });
+    client.frame({ time: (last = frame / 10) });
   }
 }
 
 const SCENES = {
-  long: () => play(0, 63),
+  long() {
+    const holes = { uvs: [0, 0, 1, 0, 0, 1], mask: { width: 2, height: 1, drawn: [1, 0], repeats: false } };
+    client.mesh("leaf", [0, 0, 0, 1, 0, 0, 0, 1, 0], [0, 1, 2], holes);
+    play(0, 63);
+  },
   heavy() {
     const vertices = new Float32Array(3 * 2 ** 19); // 6 MB
     play(0, 12, (frame) => frame % 10 === 0 && client.mesh("cloth", vertices, [0, 1, 2]));
@@ -38,5 +42,6 @@ const SCENES = {
 
 SCENES[process.argv[2]]();
 socket.onmessage({ data: JSON.stringify({ type: "welcome", resumed: false, backlog: true }) });
+client.frame({ time: last });
 client.close();
 console.log(JSON.stringify(sent));

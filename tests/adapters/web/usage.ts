@@ -6,6 +6,9 @@ import { Gazecue } from "gazecue/three";
 
 const client = new Client({ headset: "p01", channels: ["pupil_mm"] });
 client.object("cup", { position: [0, 1, -2], radius: 0.1 });
+client.mesh("leaf", [0, 0, 0, 1, 0, 0, 0, 1, 0], [0, 1, 2], { uvs: [0, 0, 1, 0, 0, 1], mask: { width: 2, height: 1, drawn: [1, 0] } });
+// @ts-expect-error
+client.mesh("leaf", [], [], { uvs: [] });
 client.frame({ head: { position: [0, 0, 0], rotation: [0, 0, 0, 1] }, gaze: { direction: null } });
 client.on("first_hit", ({ object, app_time }) => object.length + app_time);
 // @ts-expect-error
