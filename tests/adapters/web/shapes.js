@@ -1,10 +1,12 @@
 // Draws instances and a skin, then what the engine was told of them, and prints how the pictures differ.
+// The cut-outs share its browser, which is slow to start.
 
 import { withPage } from "./browser.js";
+import { drawCutouts } from "./cutouts.js";
 
 await withPage([64, 64], async (page, origin) => {
   await page.goto(`${origin}/empty`);
-  return page.evaluate(async () => {
+  const solids = await page.evaluate(async () => {
     const THREE = await import("three");
     const { SceneTracker } = await import("/gazecue/three/scene-tracker.js");
     const [scene, camera, renderer] = [new THREE.Scene(), new THREE.PerspectiveCamera(60), new THREE.WebGLRenderer()];
@@ -46,7 +48,7 @@ await withPage([64, 64], async (page, origin) => {
       },
       move: (id, position, rotation) => (nodes[id].position.copy(position), nodes[id].quaternion.copy(rotation)),
     };
-    const tracker = new SceneTracker(client, scene, camera);
+    const tracker = new SceneTracker(client, scene, camera, renderer);
 
     const target = new THREE.WebGLRenderTarget(200, 200);
     function pixels(of) {
@@ -71,4 +73,5 @@ await withPage([64, 64], async (page, origin) => {
     await new Promise((next) => setTimeout(next, 110));
     return { views: [atRest, moved, compare()], meshes: [meshesSoFar, said.meshes], ids: Object.keys(nodes) };
   });
+  return { ...solids, cutouts: await page.evaluate(drawCutouts) };
 });

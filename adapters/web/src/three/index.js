@@ -23,7 +23,7 @@ export class Gazecue extends Client {
     super({ ...options, axes: "openxr", gaze_source: screenGaze });
     this.#source = screenGaze;
     this.#input = new GazeInput(renderer, camera, screenGaze);
-    this.#tracker = new SceneTracker(this, scene, camera, competes);
+    this.#tracker = new SceneTracker(this, scene, camera, renderer, competes);
     this.#display = showCues ? new CueDisplay(scene, camera, this.#tracker) : null;
     this.#timer = setInterval(() => this.#sampleBetweenFrames(), BETWEEN_FRAMES_MS);
   }

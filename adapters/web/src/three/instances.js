@@ -3,7 +3,7 @@
 // A BatchedMesh has no public list of its instances, and no public sign that they changed.
 
 import { Box3, Matrix4, Vector3 } from "three";
-import { PLAIN, drawnOf, place, renumbered, surfaceOf, surfaceWithin, verticesOf, watchGeometry } from "./surfaces.js";
+import { PLAIN, cornersOf, drawnOf, pickUvs, place, renumbered, surfaceOf, surfaceWithin, uvsOf, verticesOf, watchGeometry } from "./surfaces.js";
 
 const FINEST_GRID = 64;
 
@@ -18,9 +18,9 @@ export const originalsOf = (node) => (node.isBatchedMesh ? BATCHED : PLAIN);
 
 const BATCHED = {
   watch: watchGeometry,
-  read({ geometry, _geometryInfo }) {
-    const vertices = verticesOf(geometry);
-    return _geometryInfo.map((range) => surfaceWithin(vertices, drawnOf(geometry, range.active ? range : { start: 0, count: 0 })));
+  read({ geometry, _geometryInfo }, section) {
+    const [vertices, uvs] = [verticesOf(geometry), uvsOf(geometry, section)];
+    return _geometryInfo.map((range) => surfaceWithin(vertices, drawnOf(geometry, range.active ? range : { start: 0, count: 0 }), uvs));
   },
 };
 
@@ -45,16 +45,19 @@ export function trianglesOf(node) {
   return corners / 3;
 }
 
-/** One surface of all that are shown, with at most `view.mostTriangles`. */
+/** One surface of all that are shown, with at most its section's share of `view.mostTriangles`. */
 export const MERGED = {
   isSlowToWatch: true,
   watch: (node, watch) => watchGeometry(node, watchInstances(node, watch)),
-  read(node, { eye, mostTriangles, warn }) {
+  read(node, section, view) {
+    const { eye, warn } = view;
+    const share = section.materials ? cornersOf(node.geometry, section).length / drawnOf(node.geometry).length : 1;
+    const mostTriangles = share * view.mostTriangles;
     let copies = [];
     forEachInstance(node, (i, original, isShown) => {
       if (isShown && matrixAt(node, i).getMaxScaleOnAxis() > 0) copies.push({ i, original });
     });
-    const originals = originalsOf(node).read(node);
+    const originals = originalsOf(node).read(node, section);
     let pieces = originals.map(({ triangles }) => renumbered(triangles));
     const sizeOf = ({ original }) => pieces[original].triangles.length / 3;
     const isOver = () => copies.reduce((sum, copy) => sum + sizeOf(copy), 0) > mostTriangles;
@@ -71,7 +74,7 @@ export const MERGED = {
     } else if (wasOver) {
       warn(node, "has more triangles in its instances than the engine can hold, so their shapes are simplified");
     }
-    return [merge(node, copies, originals, pieces)];
+    return [merge(node, section, copies, originals, pieces)];
   },
 };
 
@@ -80,20 +83,23 @@ function matrixAt(node, i) {
   return matrix;
 }
 
-function merge(node, copies, originals, pieces) {
+function merge(node, section, copies, originals, pieces) {
   const total = (list) => copies.reduce((sum, { original }) => sum + pieces[original][list].length, 0);
   const [vertices, triangles] = [new Float32Array(3 * total("kept")), new Uint32Array(total("triangles"))];
+  const uvs = section.cutout && new Float32Array(2 * total("kept"));
+  const ownUvs = uvs && pieces.map(({ kept }, original) => pickUvs(originals[original].uvs, kept));
   const morphed = node.morphTexture && { morphTargetInfluences: node.geometry.morphAttributes.position?.map(() => 0) ?? [] };
   let [vertex, corner] = [0, 0];
   for (const { i, original } of copies) {
     if (morphed) node.getMorphAt(i, morphed);
-    const surface = morphed ? surfaceOf(node.geometry, morphed.morphTargetInfluences) : originals[original];
+    const surface = morphed ? surfaceOf(node.geometry, morphed.morphTargetInfluences, section) : originals[original];
     const { kept, triangles: own } = pieces[original];
     place(surface.vertices, kept, matrixAt(node, i), vertices, 3 * vertex);
+    uvs?.set(ownUvs[original], 2 * vertex);
     for (let k = 0; k < own.length; k++) triangles[corner++] = own[k] + vertex;
     vertex += kept.length;
   }
-  return { vertices, triangles };
+  return { vertices, triangles, uvs };
 }
 
 /** The vertices in each cell of a grid become the outermost of them, and triangles that collapse go. */

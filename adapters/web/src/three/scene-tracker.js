@@ -4,10 +4,11 @@ import { Matrix4, Quaternion, Vector3 } from "three";
 import { MERGED, countOf, forEachInstance, hasInstances, originalsOf, trianglesOf, watchInstances } from "./instances.js";
 import { isClear, isFaint } from "./materials.js";
 import { holdsMesh, isDecoration, isDrawn, kindOf } from "./nodes.js";
-import { Follower, MOST_MERGED_TRIANGLES, Shapes, Watch } from "./shapes.js";
+import { Follower, MOST_MERGED_TRIANGLES, Shapes } from "./shapes.js";
 import { SPRITE, placeSprite } from "./sprites.js";
 import { STROKES } from "./strokes.js";
 import { SKIN } from "./surfaces.js";
+import { Watch } from "./watch.js";
 
 const FEW_INSTANCES = 256; // are followed in each frame
 const MOST_OBJECTS = 3500; // of the engine's 4,096; instances that would be more are merged
@@ -71,8 +72,8 @@ export class SceneTracker {
   #seen = 0;
   #withInstances = [];
 
-  constructor(client, scene, camera, competes = (node) => node.name !== "" && !node.isBone) {
-    this.#shapes = new Shapes(client, camera);
+  constructor(client, scene, camera, renderer, competes = (node) => node.name !== "" && !node.isBone) {
+    this.#shapes = new Shapes(client, camera, renderer);
     this.#client = client;
     this.#scene = scene;
     this.#camera = camera;
@@ -143,11 +144,12 @@ export class SceneTracker {
     return !parent.hasMeshes;
   }
 
-  /** What moves in pieces has no mesh of its own, but parts. */
+  /** What moves in pieces, or has several sections, has no mesh of its own, but parts. */
   #visitOne(tracked, parent, competes, isVisible, options) {
     const { node, follower } = tracked;
     const kind = options && hasOwnShape(options) ? undefined : kindOf(node);
-    const isInParts = kind === SKIN || hasInstances(node);
+    if (kind) this.#shapes.findSections(follower, kind);
+    const isInParts = kind === SKIN || hasInstances(node) || follower.sections.length > 1;
     follower.isVisible = isVisible;
     const mesh = kind && !isInParts ? this.#shapes.meshesOf(follower, kind)[0] : undefined;
     const world = kind === SPRITE ? placeSprite(node, this.#shapes.view, matrix) : node.matrixWorld;
@@ -155,13 +157,22 @@ export class SceneTracker {
     const hides = !mesh || (kind === STROKES ? node.material.visible : !(kind === SPRITE ? isFaint : isClear)(node.material));
     this.#tell(tracked, world, parent, mesh, competes, isVisible, hides, options);
     if (kind === SKIN) this.#visitBones(tracked);
-    else if (kind && isInParts) this.#withInstances.push(tracked);
+    else if (kind && isInParts && hasInstances(node)) this.#withInstances.push(tracked);
+    else if (kind && isInParts) this.#tellInPlace(tracked, kind);
+  }
+
+  #tellInPlace(whole, kind) {
+    this.#shapes.meshesOf(whole.follower, kind).forEach((mesh, i) => {
+      matrix.identity();
+      this.#tellPart(whole, i, mesh, true);
+    });
   }
 
   #visitBones(whole) {
     const { node, follower } = whole;
     this.#shapes.meshesOf(follower, SKIN).forEach((mesh, i) => {
-      matrix.multiplyMatrices(node.bindMatrixInverse, node.skeleton.bones[i].matrixWorld);
+      const bone = node.skeleton.bones[Math.floor(i / follower.sections.length)];
+      matrix.multiplyMatrices(node.bindMatrixInverse, bone.matrixWorld);
       this.#tellPart(whole, i, mesh, true);
     });
   }
@@ -170,7 +181,7 @@ export class SceneTracker {
   #visitInstances(whole) {
     const { node, follower } = whole;
     const count = countOf(node);
-    const fits = this.#seen + count <= MOST_OBJECTS && !node.morphTexture;
+    const fits = this.#seen + count * follower.sections.length <= MOST_OBJECTS && !node.morphTexture;
     if (fits && count <= FEW_INSTANCES) {
       whole.instances = null;
       return this.#tellInstances(whole);
@@ -187,9 +198,7 @@ export class SceneTracker {
       many.hasMoved = !isFirst;
     }
     if (!fits || !(many.isLarge || many.hasMoved)) {
-      const [mesh] = this.#shapes.meshesOf(follower, MERGED);
-      matrix.identity();
-      if (mesh) this.#tellPart(whole, 0, mesh, true);
+      this.#tellInPlace(whole, MERGED);
     } else if (hasChanged || follower.source?.kind !== originalsOf(node) || (isTurn && this.#hasOtherLook(whole))) {
       this.#tellInstances(whole);
       const moved = whole.parts.filter((part) => part.sent && part.moved).length;
@@ -212,9 +221,13 @@ export class SceneTracker {
   #tellInstances(whole) {
     const { node, follower } = whole;
     const meshes = this.#shapes.meshesOf(follower, originalsOf(node));
+    const { length } = follower.sections;
     forEachInstance(node, (i, original, isShown) => {
-      node.getMatrixAt(i, matrix);
-      if (meshes[original]) this.#tellPart(whole, i, meshes[original], isShown);
+      for (let section = 0; section < length; section++) {
+        const mesh = meshes[original * length + section];
+        node.getMatrixAt(i, matrix);
+        if (mesh) this.#tellPart(whole, i * length + section, mesh, isShown);
+      }
     });
   }
 
@@ -241,7 +254,7 @@ export class SceneTracker {
     const isAsSent =
       sent?.mesh === mesh && sent?.parent === parent && sent.competes === competes &&
       sent.visible === visible && sent.hides === hides && sent.isWhole === isWhole &&
-      sent.options === options && isNear(scale, tracked.sentScale);
+      sent.options === options && (!tracked.moved || isNear(scale, tracked.sentScale));
     if (isAsSent && !tracked.moved && !parent?.moved) return;
 
     let { position, rotation } = tracked;

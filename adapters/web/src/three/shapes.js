@@ -2,8 +2,13 @@
 
 import { Box3, MathUtils, Quaternion, Vector3 } from "three";
 import { Budget } from "./budget.js";
+import { Cutouts } from "./cutouts.js";
+import { holesOf } from "./holes.js";
 import { MERGED } from "./instances.js";
+import { SOLID, sectionsOf, watchSections } from "./sections.js";
+import { STROKES } from "./strokes.js";
 import { held } from "./surfaces.js";
+import { Watch } from "./watch.js";
 
 const READ_EVERY_MS = 100;
 const READING_MS_A_SECOND = 30;
@@ -22,25 +27,6 @@ const ALL_MERGED_TRIANGLES = 3_000_000; // of the engine's four million
 const point = new Vector3();
 const box = new Box3();
 
-/** Notices a change among values that it is shown in the same order each time. */
-export class Watch {
-  hasChanged = true; // until its user resets this
-  changes = 0;
-  #values = [];
-  #next = 0;
-
-  begin() {
-    this.#next = 0;
-    return this;
-  }
-
-  see(value) {
-    if (this.#values[this.#next] !== value) (this.#values[this.#next] = value), (this.hasChanged = true), this.changes++;
-    this.#next++;
-    return this;
-  }
-}
-
 /** A surface as the engine has it, and as it is now if that differs. */
 class Mesh {
   latest = null;
@@ -48,16 +34,16 @@ class Mesh {
   moved = null; // the box round those that have
   isBorrowed;
 
-  /** It may begin as another's `sent`, which is {name: {id}, vertices, triangles}. */
+  /** It may begin as another's `sent`, which is {name: {id}, vertices, triangles, holes}. */
   constructor(sent = null) {
     this.sent = sent;
     this.isBorrowed = sent !== null;
   }
 
   compare(surface) {
-    const [{ vertices, triangles }, { sent }] = [surface, this];
+    const [{ vertices, triangles, holes }, { sent }] = [surface, this];
     [this.latest, this.shift] = [surface, Infinity];
-    if (sent?.vertices.length !== vertices.length || !areEqual(sent.triangles, triangles)) return;
+    if (sent?.vertices.length !== vertices.length || !areEqual(sent.triangles, triangles) || !areSameHoles(sent.holes, holes)) return;
     const [before, moved] = [sent.vertices, (this.moved ??= new Box3()).makeEmpty()];
     let most = 0;
     for (let i = 0; i < vertices.length; i += 3) {
@@ -80,7 +66,12 @@ class Mesh {
 
 /** Where one node's meshes come from, and what it has spent on them. */
 export class Follower {
-  source = null; // {kind, owner, watch, meshes}, which nodes may share
+  source = null; // {kind, sections, owner, watch, watchedIn, meshes}, which nodes may share
+  sections = SOLID;
+  material = null; // when they were found
+  swappedIn = -1; // which turn
+  sectionedIn = -1;
+  areSectionsWatched = true; // since then
   isMorphed = false;
   isVisible = true;
   changes = -1; // as its source's watch had counted them
@@ -90,6 +81,7 @@ export class Follower {
   sentAt = -Infinity;
   reading = { paidUntil: -Infinity };
   sending = { paidUntil: -Infinity };
+  isInDebt = false; // on either account
 
   constructor(node) {
     this.node = node;
@@ -101,38 +93,55 @@ export class Shapes {
   /** What kinds of shape need to know besides their node. */
   view;
   #client;
-  #sources = new Map(); // by kind, then by owner
+  #sources = new Map(); // by kind, then sections, then owner
+  #cutouts;
   #reading = new Budget(READING_MS_A_SECOND);
   #sending = new Budget(BYTES_A_SECOND);
   #readMs = 0; // in this frame
   #merged = new Map(); // the triangles that each follower's merged instances have
   #warned = new WeakMap(); // by node, what was said
   #count = 0;
+  #frame = 0;
+  #turn = 0; // materials are looked over once in each
   // The client keeps each id's mesh for an engine that joins late, so those of lost geometries are used again.
   #freeIds = [];
   #names = new FinalizationRegistry((id) => this.#freeIds.push(id));
 
-  constructor(client, camera) {
+  constructor(client, camera, renderer) {
     this.#client = client;
+    this.#cutouts = new Cutouts(renderer);
     this.view = { camera, eye: new Vector3(), facing: new Quaternion(), mostTriangles: 0, warn: (node, text) => this.#warn(node, text) };
   }
 
   beginFrame({ position, rotation }) {
     [this.now, this.#readMs] = [performance.now(), 0];
+    this.#frame++;
+    this.#turn = Math.floor(this.now / READ_EVERY_MS);
     this.view.eye.copy(position);
     if (this.view.facing.angleTo(rotation) > TURNED) this.view.facing.copy(rotation);
   }
 
-  /** A node's meshes, with holes for empty surfaces. */
+  /** Find a node's sections. Materials are slow to look over, so only a swap is noticed at once. */
+  findSections(follower, kind) {
+    const { material } = follower.node;
+    const isSwapped = material !== follower.material;
+    if ((isSwapped ? follower.swappedIn : follower.sectionedIn) === this.#turn) return;
+    if (isSwapped) (follower.material = material), (follower.swappedIn = this.#turn);
+    follower.sectionedIn = this.#turn;
+    follower.sections = kind === STROKES ? SOLID : sectionsOf(material, this.#cutouts, this.now);
+    follower.areSectionsWatched = follower.sections === SOLID;
+  }
+
+  /** A node's meshes: each section of its first surface, then of the next. Empty ones leave gaps. */
   meshesOf(follower, kind) {
-    const { node } = follower;
+    const { node, sections } = follower;
     follower.isMorphed ||= node.morphTargetInfluences?.some(Boolean) ?? false;
     const owner = (!follower.isMorphed && kind.sharedBy?.(node)) || node;
     let { source } = follower;
-    const isNew = source?.kind !== kind;
+    const isNew = source?.kind !== kind || source.sections !== sections;
     if (isNew || source.owner !== owner) {
-      source = follower.source = this.#sourceOf(kind, owner, isNew ? [] : source.meshes);
-      follower.changes = -1;
+      source = follower.source = this.#sourceOf(kind, sections, owner, isNew ? [] : source.meshes);
+      [follower.changes, follower.areSectionsWatched] = [-1, sections === SOLID];
       this.forget(follower);
     }
     if (isNew || !kind.isSlowToWatch || this.now >= follower.watchedAt + READ_EVERY_MS) this.#watch(follower);
@@ -152,7 +161,7 @@ export class Shapes {
     if (mesh.latest && (!mesh.sent || this.#isDue(mesh, world, follower))) {
       if (mesh.sent) this.charge(follower, bytesOf(mesh.latest));
       const name = mesh.sent && !mesh.isBorrowed ? mesh.sent.name : this.#newName();
-      this.#client.mesh(name.id, mesh.latest.vertices, mesh.latest.triangles);
+      this.#client.mesh(name.id, mesh.latest.vertices, mesh.latest.triangles, mesh.latest.holes);
       Object.assign(mesh, { sent: { name, ...mesh.latest }, latest: null, isBorrowed: false });
     }
     return mesh.sent.name;
@@ -165,6 +174,7 @@ export class Shapes {
     }
     this.#sending.charge(sending, bytes, this.now);
     follower.sentAt = this.now;
+    follower.isInDebt = true;
   }
 
   forget(follower) {
@@ -180,43 +190,56 @@ export class Shapes {
   }
 
   /** A new one begins with the meshes that its node had, which serve until it differs enough from them. */
-  #sourceOf(kind, owner, had) {
-    const sources = held(this.#sources, kind, WeakMap);
+  #sourceOf(kind, sections, owner, had) {
+    const sources = held(held(this.#sources, kind, WeakMap), sections, WeakMap);
     if (!sources.has(owner)) {
       const meshes = [];
       had.forEach((mesh, i) => {
         if (mesh.sent) (meshes[i] = new Mesh(mesh.sent)), (mesh.isBorrowed = true);
       });
-      sources.set(owner, { kind, owner, watch: new Watch(), meshes });
+      sources.set(owner, { kind, sections, owner, watch: new Watch(), watchedIn: 0, meshes });
     }
     return sources.get(owner);
   }
 
   /** Only what keeps changing is held to its share, so a new stimulus or a shape at rest is never late for long. */
   #watch(follower) {
-    const { node, reading, sending, source: { kind, watch } } = follower;
-    if (this.now > follower.changedAt + REST_MS) {
+    const { node, reading, sending, source } = follower;
+    const { kind, watch } = source;
+    if (follower.isInDebt && this.now > follower.changedAt + REST_MS) {
       reading.paidUntil = Math.min(reading.paidUntil, this.now);
       sending.paidUntil = Math.min(sending.paidUntil, this.now);
+      follower.isInDebt = false;
     }
-    kind.watch(node, watch.begin(), this.view);
-    follower.watchedAt = this.now;
+    // Once a frame is enough for a source that nodes share.
+    if (source.watchedIn !== this.#frame || !follower.areSectionsWatched) kind.watch(node, watch.begin(), this.view);
+    if (!follower.areSectionsWatched) watchSections(node, source.sections, watch);
+    source.watchedIn = this.#frame;
+    follower.areSectionsWatched = true;
+    if (kind.isSlowToWatch) follower.watchedAt = this.now;
     if (follower.changes !== watch.changes) [follower.changes, follower.changedAt] = [watch.changes, this.now];
   }
 
   #read(follower, isNew) {
     const [{ node, source }, began, meshes] = [follower, performance.now(), []];
     if (source.kind === MERGED) this.view.mostTriangles = this.#roomFor(follower);
-    source.kind.read(node, this.view).forEach((surface, i) => {
-      if (surface.triangles.length) (meshes[i] = source.meshes[i] ?? new Mesh()).compare(surface);
-      if (source.kind === MERGED) this.#merged.set(follower, surface.triangles.length / 3);
+    let corners = 0;
+    source.sections.forEach((section, number, { length }) => {
+      source.kind.read(node, section, this.view).forEach(({ vertices, triangles, uvs }, surface) => {
+        if (!triangles.length) return;
+        const i = surface * length + number;
+        (meshes[i] = source.meshes[i] ?? new Mesh()).compare({ vertices, triangles, holes: holesOf(section.cutout, uvs) });
+        corners += triangles.length;
+      });
     });
+    if (source.kind === MERGED) this.#merged.set(follower, corners / 3);
     [source.meshes, source.watch.hasChanged] = [meshes, false];
     if (isNew) return;
     const spentMs = performance.now() - began;
     this.#reading.charge(follower.reading, spentMs, this.now);
     this.#readMs += spentMs;
     follower.readAt = this.now;
+    follower.isInDebt = true;
   }
 
   /** Half of what is left, so that there is some for those that come later. */
@@ -239,8 +262,16 @@ export class Shapes {
   }
 }
 
-function bytesOf({ vertices, triangles }) {
-  return 4 * (vertices.length + triangles.length);
+/** One with holes goes as base64. */
+function bytesOf({ vertices, triangles, holes }) {
+  const bytes = 4 * (vertices.length + triangles.length);
+  return holes ? (4 / 3) * (bytes + 4 * holes.uvs.length + holes.mask.drawn.length) : bytes;
+}
+
+function areSameHoles(a, b) {
+  if (!a || !b) return a === b;
+  const isSameGrid = a.mask.width === b.mask.width && a.mask.repeats === b.mask.repeats;
+  return isSameGrid && areEqual(a.uvs, b.uvs) && areEqual(a.mask.drawn, b.mask.drawn);
 }
 
 function areEqual(a, b) {

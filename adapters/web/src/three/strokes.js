@@ -25,7 +25,7 @@ export const STROKES = {
     const { x, y, z } = a.setFromMatrixPosition(matrixWorld).sub(eye).round();
     if (!isInMetres(material)) watch.see(x).see(y).see(z);
   },
-  read(node, { eye, camera }) {
+  read(node, _, { eye, camera }) {
     const { material, matrixWorld } = node;
     const { points, count, ends } = strokesOf(node);
     const step = Math.max(1, count / MOST_STROKES);

@@ -1,39 +1,43 @@
-// Reads meshes and skins as surfaces: {vertices, triangles}, with three numbers for each.
+// Reads meshes and skins as surfaces: {vertices, triangles}, with three numbers for each, and a cutout's `uvs`.
 //
-// A kind of shape has `read`, which gives a node's surfaces, and `watch`, which shows a Watch all that
-// they depend on. Nodes share their surfaces if `sharedBy` gives the same for them. One that
-// `isSlowToWatch` is not watched in every frame.
+// A kind of shape has `read`, which gives the surfaces of one section of a node, and `watch`, which shows
+// a Watch all that they depend on. Nodes share their surfaces if `sharedBy` gives the same for them. One
+// that `isSlowToWatch` is not watched in every frame.
 
 import { Matrix4, Vector3 } from "three";
+
+const UV_NAMES = ["uv", "uv1", "uv2", "uv3"];
 
 const point = new Vector3();
 const matrix = new Matrix4();
 const skins = new WeakMap(); // by geometry, then by bind pose: what clones have in common
-const splits = new WeakMap(); // into bones' pieces, by geometry: a morph leaves them as they are
+const splits = new WeakMap(); // into bones' pieces, by geometry and materials: a morph leaves them as they are
 
 export const PLAIN = {
   sharedBy: (node) => node.geometry,
   watch: watchGeometry,
-  read: (node) => [surfaceOf(node.geometry, node.morphTargetInfluences)],
+  read: (node, section) => [surfaceOf(node.geometry, node.morphTargetInfluences, section)],
 };
 
 /** A surface for each bone that leads any triangle, in that bone's frame. */
 export const SKIN = {
   sharedBy: ({ geometry, skeleton }) => held(held(skins, geometry, WeakMap), skeleton.boneInverses, Object),
   watch: watchGeometry,
-  read(node) {
+  read(node, section) {
     const { geometry, skeleton, bindMatrix } = node;
     const vertices = verticesOf(geometry, node.morphTargetInfluences);
-    return piecesOf(geometry).map(({ kept, triangles }, bone) => {
+    const uvs = uvsOf(geometry, section);
+    return piecesOf(geometry, section).map(({ kept, triangles }, bone) => {
       matrix.multiplyMatrices(skeleton.boneInverses[bone], bindMatrix);
-      return { vertices: place(vertices, kept, matrix, new Float32Array(3 * kept.length), 0), triangles };
+      return { vertices: place(vertices, kept, matrix, new Float32Array(3 * kept.length), 0), triangles, uvs: uvs && pickUvs(uvs, kept) };
     });
   },
 };
 
 export function held(map, key, Kind) {
-  if (!map.has(key)) map.set(key, new Kind());
-  return map.get(key);
+  let value = map.get(key);
+  if (!value) map.set(key, (value = new Kind()));
+  return value;
 }
 
 export function versionOf(attribute) {
@@ -65,16 +69,51 @@ export function drawnOf({ index, attributes: { position }, drawRange }, { start,
   return index ? index.array.slice(start, end) : new Uint32Array(Math.max(end - start, 0)).map((_, i) => start + i);
 }
 
-export function surfaceOf(geometry, influences) {
-  return surfaceWithin(verticesOf(geometry, influences), drawnOf(geometry));
+/** Those of them that belong to a section. */
+export function cornersOf(geometry, { materials }) {
+  if (!materials) return drawnOf(geometry);
+  const { groups, drawRange } = geometry;
+  const lists = groups.filter(({ materialIndex }) => materials.includes(materialIndex)).map((group) => {
+    const [start, end] = [Math.max(group.start, drawRange.start), Math.min(group.start + group.count, drawRange.start + drawRange.count)];
+    return drawnOf(geometry, { start, count: end - start });
+  });
+  const corners = new Uint32Array(lists.reduce((sum, list) => sum + list.length, 0));
+  lists.reduce((start, list) => (corners.set(list, start), start + list.length), 0);
+  return corners;
+}
+
+/** The attribute that places a cutout. */
+export function uvOf({ attributes }, { texture }) {
+  return attributes[UV_NAMES[texture.channel]];
+}
+
+/** Two numbers a vertex, if the section has a cutout. With no attribute they are 0, as when drawn. */
+export function uvsOf(geometry, { cutout }) {
+  if (!cutout) return undefined;
+  const [attribute, count] = [uvOf(geometry, cutout), geometry.attributes.position?.count ?? 0];
+  const uvs = new Float32Array(2 * count);
+  if (attribute) for (let i = 0; i < count; i++) (uvs[2 * i] = attribute.getX(i)), (uvs[2 * i + 1] = attribute.getY(i));
+  return uvs;
+}
+
+export function pickUvs(uvs, kept) {
+  return new Float32Array(2 * kept.length).map((_, i) => uvs[2 * kept[i >> 1] + (i & 1)]);
+}
+
+export function surfaceOf(geometry, influences, section) {
+  return surfaceWithin(verticesOf(geometry, influences), cornersOf(geometry, section), uvsOf(geometry, section));
 }
 
 /** The surface of these corners, without the vertices before and after theirs. */
-export function surfaceWithin(vertices, corners) {
+export function surfaceWithin(vertices, corners, uvs) {
   const triangles = corners.subarray(0, corners.length - (corners.length % 3));
   let [first, last] = [Infinity, 0];
   for (let i = 0; i < triangles.length; i++) (first = Math.min(first, triangles[i])), (last = Math.max(last, triangles[i]));
-  return { vertices: vertices.subarray(3 * first, 3 * last + 3), triangles: first ? triangles.map((i) => i - first) : triangles };
+  return {
+    vertices: vertices.subarray(3 * first, 3 * last + 3),
+    triangles: first ? triangles.map((i) => i - first) : triangles,
+    uvs: uvs?.subarray(2 * first, 2 * last + 2),
+  };
 }
 
 /** Triangles renumbered to count only the vertices that they use, which are `kept`. */
@@ -99,16 +138,17 @@ export function coordinatesOf(attribute) {
 }
 
 /** Each triangle goes to the bone that moves most of its corners most. */
-function piecesOf(geometry) {
+function piecesOf(geometry, section) {
   const { index, drawRange, attributes: { skinIndex, skinWeight } } = geometry;
-  const split = held(splits, geometry, Object);
+  const split = held(held(splits, geometry, Map), `${section.materials}`, Object);
   const state = [index, index?.version, skinIndex, versionOf(skinIndex), versionOf(skinWeight), drawRange.start, drawRange.count];
+  state.push(JSON.stringify(geometry.groups));
   if (split.state?.every((value, i) => value === state[i])) return split.pieces;
   const leading = Array.from({ length: skinIndex.count }, (_, vertex) => {
     const weights = [0, 1, 2, 3].map((i) => skinWeight.getComponent(vertex, i));
     return skinIndex.getComponent(vertex, weights.indexOf(Math.max(...weights)));
   });
-  const [corners, groups] = [drawnOf(geometry), []]; // with holes, for bones that lead no triangle
+  const [corners, groups] = [cornersOf(geometry, section), []]; // with holes, for bones that lead no triangle
   for (let i = 0; i + 2 < corners.length; i += 3) {
     const [a, b, c] = corners.subarray(i, i + 3);
     (groups[leading[leading[b] === leading[c] ? b : a]] ??= []).push(a, b, c);
