@@ -86,6 +86,17 @@ class TestScenes(SceneChecks):
         assert set(World(visit).objects) == {"@head", "@rig", "urn"}
 
 
+@pytest.mark.parametrize(
+    ("name", "least_s", "most_s"),
+    [("long_cut", 30, 35.25), ("heavy_cut", 16, 21.5)],  # 64 MB of heavy frames last 21.3 s
+)
+def test_the_frames_kept_in_a_cut_begin_with_one_that_restates(project, name, least_s, most_s):
+    (visit,) = run_app(headless(project, "kept.gd", name)).visits
+    times = [frame["time"] for frame in visit.frames]  # of all but those that restate
+    assert visit.frames[0]["seq"] == visit.hello["first_seq"] + 1 > 2
+    assert least_s < times[-1] - times[0] <= most_s and set(np.diff(times)) == {0.25}
+
+
 def test_the_example_completes_a_guide_and_a_trial_with_the_real_engine(project, lab):
     said = lab.run(*headless(project, "scenes.gd", "example", lab.address))
     said.remove("first look at Cube")  # in the same frame as "looked"

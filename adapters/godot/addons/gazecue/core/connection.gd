@@ -7,6 +7,8 @@ const JsonText := preload("json_text.gd")
 const SILENCE_S := 3.0
 const RETRY_S := 1.0
 const KEEP_S := 30.0
+const MAX_AGE_S := 40.0 # beyond KEEP_S: time to the next restating frame, and to send them all
+const RESTATES := ',"restates":'
 const MAX_KEPT_BYTES := 64_000_000
 const MAX_QUEUED_BYTES := 256_000
 const REFUSED := 1008
@@ -37,6 +39,7 @@ var _key := ""
 var _heard := 0
 var _kept := {} # by number: [time, meshes, text, bytes]
 var _kept_bytes := 0
+var _restating: Array[int] = [] # the numbers of the kept frames that restate, but for the first kept
 var _first := 1
 var _next_to_send := 1
 
@@ -46,7 +49,8 @@ func _init(address: String, hello: Dictionary) -> void:
 	_hello = hello
 
 
-## `fields` is the frame's JSON after its time, each field with a leading comma.
+## `fields` is the frame's JSON after its time, each field with a leading comma. Those of a
+## frame that restates begin with RESTATES.
 func send(time: float, fields: String, meshes: Array[PackedByteArray]) -> void:
 	if has_ended:
 		return
@@ -58,8 +62,11 @@ func send(time: float, fields: String, meshes: Array[PackedByteArray]) -> void:
 			bytes += mesh.size()
 	_kept[seq] = [time, meshes, text, bytes]
 	_kept_bytes += bytes
-	while _kept and (time - _kept[_first][0] > KEEP_S or (_kept_bytes > MAX_KEPT_BYTES and not is_flowing)):
-		_forget_through(_first)
+	if fields.begins_with(RESTATES) and seq > _first:
+		_restating.append(seq)
+	while _kept and _keeps_too_much(time):
+		# The engine cannot tell what stood in the frames before the first that restates.
+		_forget_through(_restating[0] - 1 if _restating and not is_flowing else _first)
 
 
 ## Does what is due, and returns what the engine has said. With `finishing`, closes once all is sent.
@@ -161,8 +168,17 @@ func _send_frames(finishing: bool) -> void:
 		_next_to_send += 1
 
 
+func _keeps_too_much(time: float) -> bool:
+	if time - _kept[_first][0] > MAX_AGE_S:
+		return true
+	var has_enough_without := not _restating.is_empty() and time - float(_kept[_restating[0]][0]) > KEEP_S
+	return not is_flowing and (has_enough_without or _kept_bytes > MAX_KEPT_BYTES)
+
+
 func _forget_through(seq: int) -> void:
 	while _first <= seq and _kept:
 		_kept_bytes -= _kept[_first][3]
 		_kept.erase(_first)
 		_first += 1
+	while _restating and _restating[0] <= _first:
+		_restating.pop_front()

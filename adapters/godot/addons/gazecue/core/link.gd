@@ -96,7 +96,7 @@ func newest_hint() -> Dictionary:
 	return hint
 
 
-## While it is not, frames are kept for 30 s.
+## While it is not, frames are kept for 30 to 35 s.
 func is_open() -> bool:
 	return _connection.is_flowing
 
@@ -228,7 +228,7 @@ func _restate(time: float, carriers: Dictionary, entries: Array, transforms: Arr
 	else:
 		_restated_at = time
 	_connection.owes_all = false
-	_waiting.append([time, ',"restates":"%s"' % ("all" if _connection.is_flowing else "scene") + _scene_field(messages), meshes])
+	_waiting.append([time, Connection.RESTATES + ('"all"' if _connection.is_flowing else '"scene"') + _scene_field(messages), meshes])
 
 
 func _write_gaze(time: float, fields: Dictionary) -> void:
