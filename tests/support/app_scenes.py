@@ -54,12 +54,13 @@ def run_app(command):
         welcome = {"type": "welcome", "protocol": 1, "key": "k", "resumed": False, "received": 0}
         with contextlib.suppress(ConnectionClosed):
             socket.send(json.dumps(welcome | {"backlog": True}))
+            frame = {"seq": 0}
             for data in socket:
                 if isinstance(data, bytes):
                     visit.meshes.append(_binary_mesh(data))
-                    continue
-                if "restates" not in (frame := json.loads(data)):
+                elif "restates" not in (frame := json.loads(data)):
                     visit.frames.append(frame)
+                # A mesh is answered too, or a large scene would pass for a silent engine.
                 with contextlib.suppress(ConnectionClosed):
                     socket.send(json.dumps({"type": "ack", "received": frame["seq"]}))
         visit.close_code = socket.close_code

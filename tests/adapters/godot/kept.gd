@@ -1,9 +1,10 @@
 extends "scenes.gd"
-## Scenes that run on a made-up clock before they reach the engine, so that old frames are dropped.
+## Scenes in which the link keeps many frames. They run on a made-up clock.
 
 const Link := preload("res://addons/gazecue/core/link.gd")
 const Requests := preload("res://addons/gazecue/core/requests.gd")
 
+const HELLO := {"type": "hello", "headset": "p01"}
 const FRAME_S := 0.25
 const CARRIERS := {"@head": Transform3D()}
 
@@ -22,10 +23,22 @@ func heavy_cut() -> void:
 	await cut(28, 750_000)
 
 
+## Ends with more on its way than the sockets hold.
+func heavy_end() -> void:
+	headset.free()
+	var link := Link.new(address, HELLO, Requests.new({"id": "p01"}))
+	await until(link.is_open)
+	for index in 60:
+		link.frame(index * FRAME_S, CARRIERS, [], [])
+		link.gaze(index * FRAME_S, {"direction": Vector3.FORWARD, "padding": "x".repeat(400_000)})
+	link.close()
+	Link.wait_for_closing()
+
+
 ## A cup moves once in each trial, and a trial starts each second.
 func cut(duration_s: float, bytes_a_frame: int) -> void:
 	headset.free()
-	var link := SteppedLink.new(address, {"type": "hello", "headset": "p01"}, Requests.new({"id": "p01"}))
+	var link := SteppedLink.new(address, HELLO, Requests.new({"id": "p01"}))
 	link._thread.wait_to_finish()
 	link._thread = null
 	var time := 0.0

@@ -1,9 +1,12 @@
 """The add-on in real Godot: `godot` on the PATH, or the program that GAZECUE_GODOT names."""
 
 import functools
+import json
 import os
 import shutil
 import subprocess
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ import pytest
 from app_scenes import SceneChecks, World, run_app
 from exchanges import EXCHANGES, play
 from matplotlib.image import imread
+from websockets.sync.server import serve
 
 GODOT = shutil.which(os.environ.get("GAZECUE_GODOT", "godot"))
 pytestmark = pytest.mark.skipif(not GODOT, reason="needs Godot 4 on the PATH or in GAZECUE_GODOT")
@@ -95,6 +99,25 @@ def test_the_frames_kept_in_a_cut_begin_with_one_that_restates(project, name, le
     times = [frame["time"] for frame in visit.frames]  # of all but those that restate
     assert visit.frames[0]["seq"] == visit.hello["first_seq"] + 1 > 2
     assert least_s < times[-1] - times[0] <= most_s and set(np.diff(times)) == {0.25}
+
+
+def test_an_app_that_ends_waits_for_an_engine_that_answers_but_is_slow_to_read(project):
+    numbers, done = [], threading.Event()
+
+    def listen(socket):
+        socket.recv()
+        socket.send(json.dumps({"type": "welcome", "key": "k"}))
+        for _ in range(12):  # longer than it waits for an engine that is out of reach
+            time.sleep(0.25)
+            socket.send(json.dumps({"type": "ack", "received": 0}))
+        numbers.extend(json.loads(text)["seq"] for text in socket)
+        done.set()
+
+    with serve(listen, "127.0.0.1", 0, compression=None) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
+        subprocess.run(headless(project, "kept.gd", "heavy_end", address), check=True, timeout=100)
+        assert done.wait(10) and numbers == list(range(1, 61))
 
 
 def test_the_example_completes_a_guide_and_a_trial_with_the_real_engine(project, lab):

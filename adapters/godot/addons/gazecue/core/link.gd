@@ -8,7 +8,8 @@ const PosedObjects := preload("posed_objects.gd")
 const Requests := preload("requests.gd")
 
 const GAZE_WAIT_S := 0.25 # the oldest that a tracker's sample can be and keep its time
-const LINGER_S := 2.0
+const LINGER_S := 2.0 # after closing, to reach the engine
+const DELIVER_S := 10.0 # or, while it answers, for it to take all: a scene's meshes can be slow
 const RESTATE_S := 5.0
 const MAX_UNREAD := 20_000 # events, while the app is paused; the oldest are dropped
 
@@ -18,7 +19,7 @@ var _lock := Mutex.new() # guards the next four
 var _jobs: Array[Callable] = []
 var _unread: Array[Dictionary] = []
 var _newest_hint := {}
-var _finish_by := INF
+var _closed_at := INF
 
 var _thread: Thread
 var _connection: Connection
@@ -109,7 +110,7 @@ func has_ended() -> bool:
 ## Returns at once. What is kept is delivered in the background.
 func close() -> void:
 	_lock.lock()
-	_finish_by = now() + LINGER_S
+	_closed_at = now()
 	_lock.unlock()
 	if _thread:
 		_closing.append(_thread)
@@ -130,10 +131,11 @@ func _run(_link: RefCounted, earlier: Array[Thread]) -> void:
 		thread.wait_to_finish()
 	while true:
 		_lock.lock()
-		var finish_by := _finish_by
+		var closed_at := _closed_at
 		_lock.unlock()
-		_step(finish_by < INF)
-		if finish_by < INF and (now() > finish_by or _connection.is_closed()):
+		_step(closed_at < INF)
+		var patience_s := DELIVER_S if _connection.is_flowing else LINGER_S
+		if closed_at < INF and (now() > closed_at + patience_s or _connection.is_closed()):
 			return
 		OS.delay_usec(1000 if _connection.is_flowing else 10_000)
 
