@@ -16,6 +16,7 @@ const TOLERANCE_DEG := 1.0 # about an eye tracker's error
 const LEAST_TOLERANCE_M := 0.01
 const REST_S := 1.0 # a change of form after this long is a swap
 const TIME_SHARE := 0.01 # of the main thread, at most
+const STALL_S := 0.03 # what it may save up, since a busy computer can stall a cheap check for so long
 const THREAD_SHARE := 0.1
 const BYTES_A_SECOND := 100_000.0 # for all that keep changing
 const BURST_S := 10.0 # what a node that has been still may send at once
@@ -38,6 +39,7 @@ var _is_suspect := false
 var _form_changed_at := -INF
 var _left_out := 0.0 # how far the surface is from what was taken, in its own units
 var _check_at := 0.0
+var _time_paid_at := -INF
 var _paid_at := -INF
 var _task := -1
 var _compared := {} # the task's, until it has ended
@@ -110,7 +112,8 @@ func check(now: float, camera: Camera3D, is_urgent := false) -> void:
 		_styles = styles
 		changed.emit()
 	var cost_s := (Time.get_ticks_usec() - began) / 1e6
-	_check_at = maxf(_check_at, now + (0.0 if is_swap else cost_s / TIME_SHARE))
+	_time_paid_at = maxf(minf(_time_paid_at, now), now - STALL_S / TIME_SHARE) + (0.0 if is_swap else cost_s / TIME_SHARE)
+	_check_at = maxf(_check_at, _time_paid_at)
 
 
 ## Waits for any comparison, and takes what it found.
