@@ -55,12 +55,13 @@ def run_app(command):
         with contextlib.suppress(ConnectionClosed):
             socket.send(json.dumps(welcome | {"backlog": True}))
             frame = {"seq": 0}
-            for data in socket:
-                if isinstance(data, bytes):
-                    visit.meshes.append(_binary_mesh(data))
-                elif "restates" not in (frame := json.loads(data)):
-                    visit.frames.append(frame)
-                # A mesh is answered too, or a large scene would pass for a silent engine.
+            while True:
+                # Like the engine it answers even with no frame, or a slow app would cut the link.
+                with contextlib.suppress(TimeoutError):
+                    if isinstance(data := socket.recv(0.5), bytes):
+                        visit.meshes.append(_binary_mesh(data))
+                    elif "restates" not in (frame := json.loads(data)):
+                        visit.frames.append(frame)
                 with contextlib.suppress(ConnectionClosed):
                     socket.send(json.dumps({"type": "ack", "received": frame["seq"]}))
         visit.close_code = socket.close_code
