@@ -184,12 +184,16 @@ func looks() -> void:
 	sign.text = "This way to the exit"
 	sign.billboard = BaseMaterial3D.BILLBOARD_FIXED_Y
 	sign.rotation_degrees.y = 90
+	await look_at_each([Vector3(-2, 0, -4), Vector3(0.6, 0, -4), Vector3(2, 0, -4)])
+
+
+func look_at_each(places: Array[Vector3]) -> void:
 	await join()
 	var entered := []
 	headset.event_received.connect(func(event: Dictionary) -> void:
 		if event["type"] == "object_enter":
 			entered.append(event["object"]))
-	for place: Vector3 in [Vector3(-2, 0, -4), Vector3(0.6, 0, -4), Vector3(2, 0, -4)]:
+	for place in places:
 		entered.clear()
 		while entered.is_empty():
 			headset.push_gaze(place)

@@ -16,6 +16,9 @@ from exchanges import EXCHANGES, play
 from matplotlib.image import imread
 from websockets.sync.server import serve
 
+from gazecue.engine.geometry.scene import Scene
+from gazecue.engine.wire import read_message
+
 GODOT = shutil.which(os.environ.get("GAZECUE_GODOT", "godot"))
 pytestmark = pytest.mark.skipif(not GODOT, reason="needs Godot 4 on the PATH or in GAZECUE_GODOT")
 needs_xvfb = pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
@@ -143,9 +146,9 @@ def test_the_manual_shows_the_example_which_is_under_15_lines():
     assert script in (ROOT / "docs/apps/godot.md").read_text() and len(script.splitlines()) < 15
 
 
-def drawn(project, script, *arguments):
+def drawn(project, script, *arguments, renderer="gl_compatibility"):
     window = ["--resolution", "64x64", "--audio-driver", "Dummy", "--no-header", "--max-fps", "50"]
-    options = [*window, "--path", project, "--script", script]
+    options = [*window, "--rendering-method", renderer, "--path", project, "--script", script]
     return ["xvfb-run", "-a", GODOT, *options, "--", *arguments]
 
 
@@ -221,6 +224,57 @@ class TestChanges:
     def test_a_billboard_faces_the_head(self, changed):
         assert span(changed[1], "poster") == [[0, -0.5, -0.5], [0, 0.5, 0.5]]
         assert changed[1].objects["sprite/0"]["size"] == pytest.approx([1, 0.5, 0], abs=1e-5)
+
+
+@pytest.fixture(scope="module", params=["gl_compatibility", "mobile"])
+def cutouts(project, request):
+    """The visit, and by each cut-out's name where the wall shows: on screen, and to the engine.
+
+    Without Vulkan, Godot draws both with the first renderer.
+    """
+    picture = project / "cutouts.png"
+    run = run_app(drawn(project, "holes.gd", "cutouts", picture, renderer=request.param))
+    (visit,) = run.visits
+    scene = Scene.of(read_message(json.dumps(each)) for each in visit.meshes + visit.messages)
+    x, y = np.meshgrid(*[(np.arange(500) - 249.5) / 100] * 2)
+    cast = scene.cast(
+        visit.frames[0]["head"]["position"], np.stack([x, -y, np.full_like(x, -10)], -1)
+    )
+    on_screen = imread(picture)[..., 1] < 0.5
+    both = np.array([on_screen, cast.slots.reshape(x.shape) == scene.slots["wall"]])
+    squares = both.reshape(2, 5, 100, 5, 100).transpose(1, 3, 0, 2, 4).reshape(25, 2, -1)
+    return visit, dict(zip(run.shown[0]["names"], squares, strict=False))
+
+
+@needs_xvfb
+class TestHoles:
+    def test_the_engine_sees_the_wall_where_the_screen_shows_it(self, cutouts):
+        agreed = {name: np.mean(screen == cast) for name, (screen, cast) in cutouts[1].items()}
+        assert {name: share for name, share in agreed.items() if share < 0.99} == {}
+        assert cutouts[1]["scissor"][0].mean() > 0.6 > 0.2 > cutouts[1]["plain"][0].mean()
+
+    def test_a_texture_with_no_holes_gives_the_plain_mesh(self, cutouts):
+        objects = World(cutouts[0]).objects
+        assert objects["whole"]["mesh"] == objects["plain"]["mesh"] != objects["scissor"]["mesh"]
+
+    def test_the_same_holes_are_sent_once(self, cutouts):
+        objects, said = World(cutouts[0]).objects, [each.get("id") for each in cutouts[0].messages]
+        (mesh,) = {objects[id]["mesh"] for id in ("scissor", "pre_pass", "late")}
+        assert said.count(mesh) == said.count("scissor") == 1
+
+    def test_holes_that_keep_changing_have_one_mesh_in_the_engine(self, cutouts):
+        ids = [each["mesh"] for each in cutouts[0].messages if each.get("id") == "scrolled"]
+        assert len(ids) == 5 and len(set(ids[:-1])) == 4 and ids[-1] == ids[-2]
+
+    def test_the_real_engine_gives_a_look_through_a_gap_to_what_is_behind(self, project, lab):
+        said = lab.run(*headless(project, "holes.gd", "fenced", lab.address))
+        assert said == ["look at house", "look at fence"]
+
+    def test_the_meshes_of_a_large_hedge_come_before_it_in_several_frames(self, project):
+        (visit,) = run_app(drawn(project, "holes.gd", "hedge")).visits
+        kinds = [each["type"] for each in visit.messages if each["type"] in ("mesh", "object")]
+        assert kinds == sorted(kinds) and kinds.count("mesh") == len(World(visit).parts("hedge"))
+        assert {each["type"] for each in visit.frames[0]["scene"]} == {"mesh"}
 
 
 @needs_xvfb

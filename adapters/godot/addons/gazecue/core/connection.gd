@@ -3,14 +3,17 @@ extends RefCounted
 ## cut loses none.
 
 const JsonText := preload("json_text.gd")
+const Piece := preload("piece.gd")
 
 const SILENCE_S := 3.0
 const RETRY_S := 1.0
 const KEEP_S := 30.0
 const MAX_AGE_S := 40.0 # beyond KEEP_S: time to the next restating frame, and to send them all
-const RESTATES := ',"restates":'
 const MAX_KEPT_BYTES := 64_000_000
 const MAX_QUEUED_BYTES := 256_000
+const MAX_MESH_TEXT := 8_000_000 # more goes ahead in frames of its own, since none may exceed 64 MB
+const RESTATES := ',"restates":'
+const SCENE := ',"scene":['
 const REFUSED := 1008
 const FINAL_REFUSALS := {
 	"origin": "this page is from a site that the engine does not allow",
@@ -54,15 +57,20 @@ func _init(address: String, hello: Dictionary) -> void:
 func send(time: float, fields: String, meshes: Array[PackedByteArray]) -> void:
 	if has_ended:
 		return
-	var seq := _first + _kept.size()
-	var text := '{"type":"frame","seq":%d,"time":%.6f%s}' % [seq, time, fields]
-	var bytes := text.length()
-	if seq > 1: # the first holds the whole scene's meshes, which must not cost it its trial
-		for mesh in meshes:
-			bytes += mesh.size()
-	_kept[seq] = [time, meshes, text, bytes]
-	_kept_bytes += bytes
-	if fields.begins_with(RESTATES) and seq > _first:
+	var is_first := _first + _kept.size() == 1
+	var restates := fields.begins_with(RESTATES)
+	var binary: Array[PackedByteArray] = []
+	var texts := ""
+	for mesh in meshes:
+		if not Piece.is_json(mesh):
+			binary.append(mesh)
+			continue
+		texts += mesh.get_string_from_utf8() + ","
+		if texts.length() > MAX_MESH_TEXT:
+			_keep(time, _with_meshes(RESTATES + '"scene"' if restates else "", texts), [], is_first)
+			texts = ""
+	var seq := _keep(time, _with_meshes(fields, texts) if texts else fields, binary, is_first)
+	if restates and seq > _first:
 		_restating.append(seq)
 	while _kept and _keeps_too_much(time):
 		# The engine cannot tell what stood in the frames before the first that restates.
@@ -166,6 +174,24 @@ func _send_frames(finishing: bool) -> void:
 			_socket.send(mesh)
 		_socket.send_text(_kept[_next_to_send][2])
 		_next_to_send += 1
+
+
+# The first frame holds the whole scene's meshes, which must not cost it its trial, so it is not counted.
+func _keep(time: float, fields: String, binary_meshes: Array[PackedByteArray], is_first: bool) -> int:
+	var seq := _first + _kept.size()
+	var text := '{"type":"frame","seq":%d,"time":%.6f%s}' % [seq, time, fields]
+	var bytes := text.length()
+	for mesh in binary_meshes:
+		bytes += mesh.size()
+	_kept[seq] = [time, binary_meshes, text, 0 if is_first else bytes]
+	_kept_bytes += _kept[seq][3]
+	return seq
+
+
+# Each of the meshes' `texts` ends in a comma. They go before the objects that use them.
+static func _with_meshes(fields: String, texts: String) -> String:
+	var at := fields.find(SCENE)
+	return fields.insert(at + SCENE.length(), texts) if at >= 0 else fields + SCENE + texts.left(-1) + "]"
 
 
 func _keeps_too_much(time: float) -> bool:

@@ -4,8 +4,8 @@ extends RefCounted
 const Surface := preload("surface.gd")
 
 enum Form { NONE, BOX, SPHERE, MESH }
-## Flags for how a material draws. The last four are those of a billboard.
-enum Style { GLASS = 1, UNSEEN = 2, FACING = 4, UPRIGHT = 8, UNSCALED = 16, FIXED_SIZE = 32 }
+## Flags for how a material draws. Those from FACING to FIXED_SIZE are a billboard's.
+enum Style { GLASS = 1, UNSEEN = 2, FACING = 4, UPRIGHT = 8, UNSCALED = 16, FIXED_SIZE = 32, CUT_OUT = 64 }
 
 const FOLLOWS_HEAD := Style.FACING | Style.FIXED_SIZE
 

@@ -253,4 +253,4 @@ func _release(waited: Array) -> void:
 
 
 static func _scene_field(messages: Array[String]) -> String:
-	return ',"scene":[%s]' % ",".join(messages) if messages else ""
+	return Connection.SCENE + ",".join(messages) + "]" if messages else ""

@@ -2,41 +2,24 @@ extends RefCounted
 ## A mesh's surface as the engine's meshes: one, or for a skin one a bone. Copies of it, as in
 ## a MultiMesh, go as one. The work is put off until another thread asks for it.
 
-## Neither may be changed.
+const Piece := preload("piece.gd")
+
+const MOST_CUT := 16 # that are kept, since holes may be animated
+
+## None may be changed. There may be no `uvs`.
 var vertices: PackedVector3Array
 var corners: PackedInt32Array
+var uvs: PackedVector2Array
 
 var _name: String
 var _arrays: Array
 var _into_bones: Array[Transform3D]
 var _copies := []
-var _lock := Mutex.new() # guards the next two
+var _holes := {}
+var _lock := Mutex.new() # guards the next three
+var _cut := {} # by holes
 var _pieces := {}
 var _radius := -1.0
-
-
-## A mesh with an id that follows from its content.
-class Piece:
-	var id: String
-	var _counts: PackedInt32Array
-	var _body: PackedByteArray
-
-	func _init(name: String, points: PackedVector3Array, its_corners: PackedInt32Array) -> void:
-		_body = points.to_byte_array() + its_corners.to_byte_array()
-		@warning_ignore("integer_division")
-		_counts = [points.size(), its_corners.size() / 3]
-		var digest := HashingContext.new()
-		digest.start(HashingContext.HASH_MD5)
-		digest.update(_body)
-		id = name.left(64) + "#" + digest.finish().hex_encode().left(16)
-
-	func size() -> int:
-		return _body.size()
-
-	## The binary message that declares it under an id.
-	func message(as_id: String) -> PackedByteArray:
-		var id_bytes := as_id.to_utf8_buffer()
-		return "MESH".to_ascii_buffer() + (_counts + PackedInt32Array([id_bytes.size()])).to_byte_array() + _body + id_bytes
 
 
 ## `arrays` are a mesh's, with indices. `into_bones` holds a skin's bind poses.
@@ -47,6 +30,7 @@ func _init(name: String, arrays: Array, into_bones: Array[Transform3D] = []) -> 
 	if arrays:
 		vertices = arrays[Mesh.ARRAY_VERTEX]
 		corners = arrays[Mesh.ARRAY_INDEX]
+		uvs = arrays[Mesh.ARRAY_TEX_UV] if arrays[Mesh.ARRAY_TEX_UV] else PackedVector2Array()
 
 
 static func box_round(points: PackedVector3Array) -> AABB:
@@ -56,10 +40,11 @@ static func box_round(points: PackedVector3Array) -> AABB:
 	return box
 
 
-func with_vertices(points: PackedVector3Array, its_corners := corners) -> RefCounted:
+func with_vertices(points: PackedVector3Array, its_corners := corners, its_uvs := uvs) -> RefCounted:
 	var made := new(_name, _arrays, _into_bones)
 	made.vertices = points
 	made.corners = its_corners
+	made.uvs = its_uvs
 	return made
 
 
@@ -70,18 +55,33 @@ func with_copies(copies: Array) -> RefCounted:
 	return made
 
 
+## `holes` are as Cutouts gives them. All that ask for the same share one. Any thread may ask.
+func with_holes(holes: Dictionary) -> RefCounted:
+	_lock.lock()
+	if not _cut.has(holes):
+		if _cut.size() >= MOST_CUT:
+			_cut.clear()
+		_cut[holes] = with_copies(_copies)
+		_cut[holes]._holes = holes
+	var found: RefCounted = _cut[holes]
+	_lock.unlock()
+	return found
+
+
 ## Of one copy.
 func triangle_count() -> int:
 	@warning_ignore("integer_division")
 	return corners.size() / 3
 
 
-## The furthest that a point is from its like in another surface. Infinite if their triangles differ.
+## The furthest that a point is from its like in another surface. Infinite if their triangles or holes differ.
 func distance_from(other: RefCounted) -> float:
 	if other == self:
 		return 0
 	var others: PackedVector3Array = other.vertices
 	if corners != other.corners or vertices.size() != others.size() or _copies.size() != other._copies.size() or _into_bones != other._into_bones:
+		return INF
+	if _holes != other._holes or (_holes and uvs != other.uvs):
 		return INF
 	var squared := 0.0
 	for at in vertices.size() if vertices != others else 0:
@@ -112,7 +112,7 @@ func piece(bind: int) -> Piece:
 		if _copies:
 			_merge()
 		elif _into_bones.is_empty():
-			_pieces[-1] = Piece.new(_name, vertices, corners)
+			_pieces[-1] = Piece.new(_name, vertices, corners, uvs, _holes)
 		else:
 			_split()
 	_lock.unlock()
@@ -122,12 +122,15 @@ func piece(bind: int) -> Piece:
 func _merge() -> void:
 	var points := PackedVector3Array()
 	var all_corners := PackedInt32Array()
+	var all_uvs := PackedVector2Array()
 	for copy: Transform3D in _copies:
 		var first := points.size()
 		for corner in corners:
 			all_corners.append(first + corner)
 		points.append_array(copy * vertices)
-	_pieces[-1] = Piece.new(_name, points, all_corners)
+		if _holes:
+			all_uvs.append_array(uvs)
+	_pieces[-1] = Piece.new(_name, points, all_corners, all_uvs, _holes)
 
 
 # Each triangle goes to the bone that moves most of its corners most.
@@ -142,12 +145,15 @@ func _split() -> void:
 		var numbers := {}
 		var points := PackedVector3Array()
 		var own := PackedInt32Array()
+		var own_uvs := PackedVector2Array()
 		for corner: int in groups[bind]:
 			if not numbers.has(corner):
 				numbers[corner] = points.size()
 				points.append(_into_bones[bind] * vertices[corner])
+				if _holes and uvs:
+					own_uvs.append(uvs[corner])
 			own.append(numbers[corner])
-		_pieces[bind] = Piece.new(_name, points, own)
+		_pieces[bind] = Piece.new(_name, points, own, own_uvs, _holes)
 
 
 func _leading_binds(count: int) -> PackedInt32Array:

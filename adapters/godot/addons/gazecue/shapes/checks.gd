@@ -48,7 +48,7 @@ func run(camera: Camera3D, is_urgent: bool) -> void:
 	var now := Time.get_ticks_usec() / 1e6
 	var due := _silent.take(now - _checked_at, is_urgent) if _silent.followers else []
 	for follower: Follower in _others.take(now - _checked_at, is_urgent):
-		if follower.has_new_style(camera):
+		if follower.has_new_material(camera, is_urgent):
 			_soon[follower] = true
 	_checked_at = now
 	if _soon:

@@ -15,7 +15,7 @@ static func within(surface: Surface, triangles: int) -> Surface:
 		return coarse
 	var box := Surface.box_round(surface.vertices)
 	var corners := PackedVector3Array(range(8).map(box.get_endpoint))
-	return surface.with_vertices(corners, [0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3])
+	return surface.with_vertices(corners, [0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3], [])
 
 
 # A cell keeps its outermost vertex, since their mean would shrink the shape.
@@ -26,12 +26,15 @@ static func _merged(surface: Surface, cells: int) -> Surface:
 	var numbers := {}
 	var points := PackedVector3Array()
 	var merged := PackedInt32Array()
+	var sources := [] # of each point, among the vertices
 	for vertex in surface.vertices:
 		var number: int = numbers.get_or_add(Vector3i((vertex - box.position) * into_cells), points.size())
 		if number == points.size():
 			points.append(vertex)
+			sources.append(merged.size())
 		elif vertex.distance_squared_to(centre) > points[number].distance_squared_to(centre):
 			points[number] = vertex
+			sources[number] = merged.size()
 		merged.append(number)
 	var seen := {}
 	var corners := PackedInt32Array()
@@ -41,4 +44,5 @@ static func _merged(surface: Surface, cells: int) -> Surface:
 		if triangle[0] != triangle[1] and triangle[1] != triangle[2] and not seen.has(triangle):
 			seen[triangle] = true
 			corners.append_array(triangle)
-	return surface.with_vertices(points, corners)
+	var uvs := sources.map(func(source: int) -> Vector2: return surface.uvs[source]) if surface.uvs else []
+	return surface.with_vertices(points, corners, uvs)

@@ -35,8 +35,15 @@ func styles(_camera: Camera3D) -> PackedInt32Array:
 	var found := PackedInt32Array()
 	for data in _meshes:
 		for index in data.mesh.get_surface_count():
-			found.append(_style_of(Materials.of(visual, data.mesh, index)) & Entry.Style.GLASS)
+			found.append(_style_of(Materials.of(visual, data.mesh, index)) & (Entry.Style.GLASS | Entry.Style.CUT_OUT))
 	found.append(Entry.Style.GLASS) # of the box that stands for too many
+	return found
+
+
+func holes() -> Array[Dictionary]:
+	var found: Array[Dictionary] = []
+	for data in _meshes:
+		found.append_array(_holes_of(data.mesh))
 	return found
 
 

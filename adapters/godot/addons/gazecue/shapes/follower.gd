@@ -21,6 +21,7 @@ const THREAD_SHARE := 0.1
 const BYTES_A_SECOND := 100_000.0 # for all that keep changing
 const BURST_S := 10.0 # what a node that has been still may send at once
 const MOVE_BYTES := 200
+const HOLE_SWAPS := 2 # after so many changes, holes are taken to keep changing
 
 static var _sending := {} # until when each has a share of the bytes, by instance id
 
@@ -32,6 +33,10 @@ var replaces_meshes := false
 var _only_box_in: Node3D
 var _is_inner_box: bool
 var _styles := PackedInt32Array()
+var _holes: Array[Dictionary] = []
+var _is_cut_out := false # only then are its holes asked for again
+var _is_holes_turn := false
+var _hole_changes := 0
 var _form := []
 var _pose: Variant
 var _is_outdated := false # the form has changed since it was read
@@ -56,7 +61,7 @@ func _init(visual: Node3D, camera: Camera3D, only_box_in: Node3D) -> void:
 	_note_form()
 	_pose = reader.pose()
 	_take(_read_now(), false)
-	_styles = _present_styles(camera)
+	_take_styles(_present_styles(camera))
 
 
 ## Where a node is within one above it.
@@ -78,9 +83,18 @@ func changes_silently() -> bool:
 	return reader.changes_silently or _left_out > 0 or _is_inner_box
 
 
-## All that needs asking of a node whose other changes give a signal.
-func has_new_style(camera: Camera3D) -> bool:
-	return not is_behind() and _present_styles(camera) != _styles
+## All that needs asking of a node whose other changes give a signal. A cut-out's holes take turns
+## with its style, so that it costs no more to ask.
+func has_new_material(camera: Camera3D, is_urgent: bool) -> bool:
+	if is_behind():
+		return false
+	if _is_cut_out:
+		_is_holes_turn = not _is_holes_turn
+		if is_urgent and reader.holes() != _holes:
+			return true
+		if _is_holes_turn and not is_urgent:
+			return reader.holes() != _holes
+	return _present_styles(camera) != _styles
 
 
 ## Whether a change is known, and not yet taken.
@@ -109,8 +123,13 @@ func check(now: float, camera: Camera3D, is_urgent := false) -> void:
 			finish(now)
 	var styles := _styles if _is_outdated or _task >= 0 and _compared.is_new_form else _present_styles(camera)
 	if styles != _styles:
-		_styles = styles
-		changed.emit()
+		_take_styles(styles)
+	if _is_cut_out and not is_behind() and reader.holes() != _holes:
+		_hole_changes += 1
+		_is_outdated = true
+		is_swap = is_urgent or _hole_changes <= HOLE_SWAPS
+		if is_swap:
+			_take(_read_now(), false)
 	var cost_s := (Time.get_ticks_usec() - began) / 1e6
 	_time_paid_at = maxf(minf(_time_paid_at, now), now - STALL_S / TIME_SHARE) + (0.0 if is_swap else cost_s / TIME_SHARE)
 	_check_at = maxf(_check_at, _time_paid_at)
@@ -162,10 +181,26 @@ func _present_styles(camera: Camera3D) -> PackedInt32Array:
 	return styles
 
 
+func _take_styles(styles: PackedInt32Array) -> void:
+	_styles = styles
+	for style in styles:
+		_is_cut_out = _is_cut_out or style & Entry.Style.CUT_OUT != 0
+	changed.emit()
+
+
+# As Reader.prepare, with the holes that it has now.
+func _prepare() -> Callable:
+	_holes = reader.holes()
+	for holes in _holes:
+		if holes:
+			holes.alpha.read()
+	return _read_with_holes.bind(reader.prepare(_pose), _holes)
+
+
 func _read_now() -> Reader.Reading:
 	_is_outdated = false
 	if _only_box_in == null:
-		return reader.prepare(_pose).call()
+		return _prepare().call()
 	var only_box := Reader.Reading.new()
 	only_box.box = reader.box(_pose)
 	return only_box
@@ -192,7 +227,7 @@ func _compare_if_moved(camera: Camera3D) -> void:
 		return
 	_compared = {"began_at": Time.get_ticks_usec() / 1e6, "is_new_form": _is_outdated}
 	_is_outdated = false
-	_task = WorkerThreadPool.add_task(_compare.bind(reader.prepare(pose), reading, _tolerance(camera), _compared))
+	_task = WorkerThreadPool.add_task(_compare.bind(_prepare(), reading, _tolerance(camera), _compared))
 
 
 # In the node's own units.
@@ -211,6 +246,14 @@ func _pay(bytes: int, now: float) -> void:
 	_sending[get_instance_id()] = now
 	_paid_at = maxf(_paid_at, now - BURST_S / _sending.size()) + bytes * _sending.size() / BYTES_A_SECOND
 	_sending[get_instance_id()] = maxf(now, _paid_at) + REST_S
+
+
+static func _read_with_holes(read: Callable, holes: Array[Dictionary]) -> Reader.Reading:
+	var found: Reader.Reading = read.call()
+	for part in found.parts:
+		if part.surface and part.slot < holes.size() and holes[part.slot]:
+			part.surface = part.surface.with_holes(holes[part.slot])
+	return found
 
 
 static func _compare(read: Callable, old: Reader.Reading, tolerance: float, found: Dictionary) -> void:

@@ -1,6 +1,7 @@
 extends RefCounted
 ## Tells from a material whether one sees through it, and whether it turns to face the viewer.
 
+const Cutouts := preload("cutouts.gd")
 const Style := preload("../core/entry.gd").Style
 
 const FACING := {
@@ -25,10 +26,14 @@ static func style(material: Material) -> int:
 	if base == null:
 		return 0
 	var flags := facing(base.billboard_mode, base.fixed_size)
+	var transparency := base.transparency
+	var blend_mode := base.blend_mode
+	if transparency and Cutouts.cuts(transparency):
+		flags |= _cut_out_style(base)
 	if flags & Style.FACING and not base.billboard_keep_scale:
 		flags |= Style.UNSCALED
-	var blends := base.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA and (base.albedo_color.a < 1 or base.albedo_texture != null or base.vertex_color_use_as_albedo)
-	var adds := base.blend_mode != BaseMaterial3D.BLEND_MODE_MIX and base.blend_mode != BaseMaterial3D.BLEND_MODE_PREMULT_ALPHA
+	var blends := transparency == BaseMaterial3D.TRANSPARENCY_ALPHA and (base.albedo_color.a < 1 or base.albedo_texture != null or base.vertex_color_use_as_albedo)
+	var adds := blend_mode != BaseMaterial3D.BLEND_MODE_MIX and blend_mode != BaseMaterial3D.BLEND_MODE_PREMULT_ALPHA
 	return flags | (Style.GLASS if blends or adds or base.refraction_enabled and base.albedo_color.a < 1 else 0)
 
 
@@ -42,6 +47,12 @@ static func of(visual: Node3D, mesh: Mesh, index: int) -> Material:
 		return visual.get_active_material(index)
 	var override: Material = visual.get("material_override")
 	return override if override else mesh.surface_get_material(index)
+
+
+static func _cut_out_style(material: BaseMaterial3D) -> int:
+	if material.albedo_color.a >= Cutouts.threshold_of(material):
+		return Style.CUT_OUT
+	return Style.GLASS | (Style.UNSEEN if material.transparency == BaseMaterial3D.TRANSPARENCY_ALPHA_SCISSOR else 0)
 
 
 # Godot too decides this by the names that the code uses, whatever values it gives them.

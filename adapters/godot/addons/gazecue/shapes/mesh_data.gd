@@ -80,7 +80,7 @@ static func _triangles(all: Array, kind: int) -> Array:
 		return []
 	var kept := []
 	kept.resize(Mesh.ARRAY_MAX)
-	for field: int in [Mesh.ARRAY_VERTEX, Mesh.ARRAY_BONES, Mesh.ARRAY_WEIGHTS]:
+	for field: int in [Mesh.ARRAY_VERTEX, Mesh.ARRAY_TEX_UV, Mesh.ARRAY_BONES, Mesh.ARRAY_WEIGHTS]:
 		kept[field] = all[field]
 	var corners: PackedInt32Array = all[Mesh.ARRAY_INDEX] if all[Mesh.ARRAY_INDEX] else PackedInt32Array(range(all[Mesh.ARRAY_VERTEX].size()))
 	if kind == Mesh.PRIMITIVE_TRIANGLE_STRIP:

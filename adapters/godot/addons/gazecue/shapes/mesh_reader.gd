@@ -21,6 +21,10 @@ func styles(_camera: Camera3D) -> PackedInt32Array:
 	return found
 
 
+func holes() -> Array[Dictionary]:
+	return _holes_of(data.mesh) if data else super()
+
+
 func form() -> Array:
 	data = MeshData.of(mesh_of(visual))
 	changes_silently = visual is CSGShape3D or visual is SoftBody3D or _blend_shape_count() > 0

@@ -4,6 +4,7 @@ extends RefCounted
 ## What a node draws has three aspects, each of which can change: its style, its form, and that
 ## form's pose. The first two must be cheap to ask for.
 
+const Cutouts := preload("cutouts.gd")
 const Entry := preload("../core/entry.gd")
 const Materials := preload("materials.gd")
 const MeshData := preload("mesh_data.gd")
@@ -50,6 +51,11 @@ func styles(_camera: Camera3D) -> PackedInt32Array:
 	return [0]
 
 
+## For each slot, as Cutouts gives them. A slot with holes must have the style CUT_OUT.
+func holes() -> Array[Dictionary]:
+	return []
+
+
 ## What it is made of.
 func form() -> Array:
 	return []
@@ -78,6 +84,13 @@ func frame_of(_part: Part) -> Node3D:
 ## Whether a new pose takes the place of the last in the engine, since that is unlikely to return.
 func replaces_meshes() -> bool:
 	return true
+
+
+func _holes_of(mesh: Mesh) -> Array[Dictionary]:
+	var found: Array[Dictionary] = []
+	for index in mesh.get_surface_count():
+		found.append(Cutouts.of_material(Materials.of(visual, mesh, index)))
+	return found
 
 
 func _style_of(material: Material) -> int:
