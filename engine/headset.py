@@ -3,7 +3,7 @@
 import msgspec
 
 from gazecue.engine.fields import IDENTITY, AxesName, GazeSource, Quaternion
-from gazecue.engine.messages import Attributes, Message, Remove
+from gazecue.engine.messages import Attributes, MarkerStart, Message, Remove
 
 
 class Headset(msgspec.Struct, frozen=True):
@@ -43,7 +43,13 @@ class Recalled(Message, tag="recalled", frozen=True):
     id: str | None
     attributes: Attributes = msgspec.field(default_factory=dict)
     is_certain: bool = False  # nothing that the app said since was missed
-    correction: Quaternion = IDENTITY  # of their gaze, by calibration
+
+
+class Calibration(Message, tag="calibration", frozen=True):
+    """What the subject's last session had found, and any marker that it left open."""
+
+    correction: Quaternion = IDENTITY
+    marker: MarkerStart | None = None
 
 
 class NextSubject(Message, tag="next_wearer", frozen=True):
@@ -78,6 +84,7 @@ OwnMessage = (
     | AppRestarted
     | SubjectUnknown
     | Recalled
+    | Calibration
     | NextSubject
     | Named
     | TooLate

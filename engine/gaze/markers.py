@@ -14,6 +14,7 @@ from gazecue.engine.geometry.vectors import (
     subtract,
     unit,
 )
+from gazecue.engine.headset import Calibration
 from gazecue.engine.messages import MarkerStart
 from gazecue.engine.samples import FIXATION, PURSUIT, Rows
 
@@ -49,10 +50,11 @@ class Markers:
         """The mean error at all the `validate` markers."""
         return self._error_sum_deg / self._validated if self._validated else None
 
-    def recall(self, correction: Quaternion) -> None:
-        """Carry on with the calibration of the subject's last session, unless this has one."""
-        if self._may_correct and self.correction == IDENTITY != correction:
-            self.correction, self.correction_deg = correction, shift_deg(correction)
+    def carry_on(self, earlier: Calibration, time: float) -> None:
+        if self._may_correct and earlier.correction != IDENTITY:
+            self.correction, self.correction_deg = earlier.correction, shift_deg(earlier.correction)
+        if earlier.marker:
+            self.start(earlier.marker, time)
 
     def start(self, marker: MarkerStart, time: float) -> None:
         self.open, self._started, self._samples = marker, time, []

@@ -6,8 +6,10 @@ from collections.abc import Callable
 import msgspec
 
 from gazecue.engine.events import Fault
-from gazecue.engine.fields import IDENTITY, Quaternion, Role
-from gazecue.engine.headset import AppGone, AppRestarted, Recalled, SubjectUnknown
+from gazecue.engine.fields import AxesName, Role
+from gazecue.engine.gaze.markers import Markers
+from gazecue.engine.geometry.axes import INTO_ENGINE
+from gazecue.engine.headset import AppGone, AppRestarted, Calibration, Recalled, SubjectUnknown
 from gazecue.engine.live.sequencer import Sequencer
 from gazecue.engine.messages import Attributes
 from gazecue.engine.streams.input_stream import InputStream
@@ -18,12 +20,13 @@ REMINDER_S = 60.0
 
 
 class LastSubject(msgspec.Struct, frozen=True):
-    """Who wore a headset whose app names its subjects."""
+    """Who wore a headset, and their calibration."""
 
     scene_uid: str  # which lasts as long as that run of the app
     id: str | None
     attributes: Attributes = {}
-    correction: Quaternion = IDENTITY
+    calibration: Calibration = Calibration()
+    app_names: bool = True  # its subjects
 
 
 class SubjectMemory:
@@ -50,7 +53,8 @@ class AppRuns:
         memory: SubjectMemory,
         now: Callable[[], float],
     ) -> None:
-        self.correction = IDENTITY  # of the present subject's gaze, to be remembered with them
+        self.markers = Markers(may_correct=False)  # the present subject's, to be remembered
+        self.axes: AxesName = "unity"
         self._id, self._streams, self._sequencer = headset_id, streams, sequencer
         self._memory, self._now = memory, now
         self._scene: InputStream | None = None  # while it lives
@@ -86,8 +90,14 @@ class AppRuns:
             self._doubt()
             self._sequencer.insert(AppRestarted(), -math.inf)
         elif last := self._memory.get(self._id, uid):
-            recalled = Recalled(last.id, last.attributes, is_seamless, last.correction)
-            self._sequencer.insert(recalled if last.scene_uid == uid else Recalled(None))
+            is_same_run, calibration = last.scene_uid == uid, last.calibration
+            if last.app_names:
+                recalled = Recalled(last.id, last.attributes, is_seamless)
+                self._sequencer.insert(recalled if is_same_run else Recalled(None))
+            if not is_seamless:  # the marker may have ended unheard
+                calibration = Calibration(calibration.correction)
+            if is_same_run and self._uid is None and calibration != Calibration():
+                self._sequencer.insert(calibration)
         self._uid, self._gone_at = uid, None
 
     def check(self) -> None:
@@ -111,12 +121,17 @@ class AppRuns:
 
     def remember(self) -> None:
         subject = self._sequencer.subject
-        if subject.source == "streams" or self._uid is None or self._sequencer.has_own_messages:
+        marker, app_names = self.markers.open, subject.source != "streams"
+        calibration = Calibration(
+            self.markers.correction, marker and INTO_ENGINE[self.axes].inverse().convert(marker)
+        )
+        is_worth_it = app_names or self._last or calibration != Calibration()
+        if not is_worth_it or self._uid is None or self._sequencer.has_own_messages:
             return
         if subject.is_unnamed:
             last = LastSubject(self._uid, None)
         else:
-            last = LastSubject(self._uid, subject.id, subject.attributes, self.correction)
+            last = LastSubject(self._uid, subject.id, subject.attributes, calibration, app_names)
         if last != self._last or self._now() > self._remind_at:
             self._memory.put(self._id, last)
             self._last, self._remind_at = last, self._now() + REMINDER_S

@@ -222,7 +222,7 @@ class LiveHeadset:
         if self.subject != before:
             self._name_hints(self._session.headset)
         subject = self._session.subject
-        self._app_runs.correction = subject.markers.correction
+        self._app_runs.markers, self._app_runs.axes = subject.markers, self._headset.axes
         if (path := self.hint_path).subject == self.subject:  # hints can be a subject ahead
             path.update(subject.markers.correction, subject.odds.next_targets)
             (subject.hint_radius_deg,) = path.radius_deg()

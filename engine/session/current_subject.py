@@ -57,8 +57,6 @@ class CurrentSubject:
                 changes = self._rename(due, message.id or self._stand_in(due), message.attributes)
                 known: Source = "app" if message.is_certain else "memory"
                 self.source = known if message.id else "unknown"
-            case Recalled() if message.id != self.id:
-                return [Repeated()]
         return [*changes, message]
 
     def _name(self, due: float, id: str, attributes: Attributes) -> list[Message]:

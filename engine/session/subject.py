@@ -22,7 +22,7 @@ from gazecue.engine.events import (
 from gazecue.engine.gaze.markers import Markers
 from gazecue.engine.gaze.rays import RayBuilder
 from gazecue.engine.geometry.objects import WAIT_S
-from gazecue.engine.headset import AppGone, Headset, HeadsetUpdate, Recalled, TooLate
+from gazecue.engine.headset import AppGone, Calibration, Headset, HeadsetUpdate, TooLate
 from gazecue.engine.limits import MAX_CUES, STEERING_A_SECOND
 from gazecue.engine.looks.notices import FIRST_HIT, PAPER_HIT
 from gazecue.engine.looks.reporting import event_for, hit_points
@@ -258,8 +258,8 @@ class SubjectSession:
                 if isinstance(message, MarkerStart):
                     self.markers.start(message, state.time)
                 self.rays.calibrate(self.markers.correction)
-            case Recalled():
-                self.markers.recall(message.correction)
+            case Calibration():
+                self.markers.carry_on(message, state.time)
                 self.rays.calibrate(self.markers.correction)
             case Guide() | Trigger() | Cancel():
                 self.cues.handle(message)

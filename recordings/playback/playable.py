@@ -20,7 +20,7 @@ from gazecue.engine.gaze.markers import shift_deg
 from gazecue.engine.gaze.usable import in_session
 from gazecue.engine.geometry.objects import SceneMessage
 from gazecue.engine.geometry.scene import Scene
-from gazecue.engine.headset import Recalled
+from gazecue.engine.headset import Calibration
 from gazecue.engine.limits import MAX_OBJECTS
 from gazecue.engine.messages import RIG, MarkerStart, Rig, SceneObject
 from gazecue.engine.model.group import GroupModel
@@ -132,7 +132,7 @@ def load_playable(path: Path, user_settings: UserSettings | None = None) -> Play
     gaze = recording.settings.gaze
     has_calibration = any(
         (isinstance(message, MarkerStart) and message.purpose == "calibrate")
-        or (isinstance(message, Recalled) and message.correction != IDENTITY)
+        or (isinstance(message, Calibration) and message.correction != IDENTITY)
         for recorded in recording.headsets
         for _, message in recorded.outline.scene
     )
@@ -169,7 +169,7 @@ class _Session:
         for due, message in samples.scene:
             if isinstance(message, SceneMessage):
                 self._scene.record(due, message)
-            elif isinstance(message, Recalled):
+            elif isinstance(message, Calibration):
                 self._recalled_deg = shift_deg(message.correction) or None
 
     def clips(self) -> Iterator[TrialClip]:

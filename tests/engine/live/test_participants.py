@@ -299,9 +299,10 @@ def test_meshes_that_were_given_up_still_make_room_for_the_next_subject(tmp_path
 
 
 @pytest.mark.parametrize("app_restarts", [False, True])
-def test_a_calibration_outlasts_the_engine_but_not_the_app(tmp_path, app_restarts):
+@pytest.mark.parametrize("opening", [NewSubject("1"), ball("b", -15)], ids=["named", "unnamed"])
+def test_a_calibration_outlasts_the_engine_but_not_the_app(tmp_path, app_restarts, opening):
     station = Station(tmp_path)
-    station.say(NewSubject("1"))
+    station.say(opening)
     station.say(MarkerStart("calibrate", (0, 0, 1)))
     station.look(1, -5)
     station.say(MarkerEnd())
@@ -312,7 +313,7 @@ def test_a_calibration_outlasts_the_engine_but_not_the_app(tmp_path, app_restart
     if app_restarts:
         station._run = "another"
     station.start_engine()
-    station.say(NewSubject("1"))
+    station.say(opening)
     station.say(ball("a", 15))
     station.look(0.3)
     station.say(TrialStart(1))
@@ -326,5 +327,6 @@ def test_a_calibration_outlasts_the_engine_but_not_the_app(tmp_path, app_restart
     (told,) = station.of_type("trial_end")
     assert told.first == clip.result.first == (None if app_restarts else "a")
     assert clip.correction_deg == (None if app_restarts else pytest.approx(5, abs=0.1))
+    assert not is_stand_in(told.subject)
     uncorrected = load_playable(second, {"gaze": {"calibration": False}})
     assert uncorrected.results[0].first is None
