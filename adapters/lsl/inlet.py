@@ -59,6 +59,7 @@ class Inlet:
     ) -> None:
         self.uid: str = found.uid()
         self.description: StreamDescription | None = None  # set once it is open
+        self.sender: tuple[str, ...] = ()  # the transport sets it after that
         self.problem: str | None = None
         self.lost = False  # the sender went, or it would not open
         self.opened_at = self.heard_at = -math.inf  # on LSL's clock

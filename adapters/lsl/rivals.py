@@ -1,11 +1,21 @@
 """Decides when a stream may take over from that of another run of its app."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 
+from gazecue.adapters.devices.catalogue import matches
 from gazecue.adapters.lsl.inlet import FOUND_TOGETHER_S, UNCLAIMED_S, Inlet
+from gazecue.engine.settings import Settings
+from gazecue.engine.streams.description import StreamDescription
 
 STOPPED_S = 0.15  # gaze that is silent this long may be about to lose its role
+
+
+def sender_of(description: StreamDescription, settings: Settings) -> tuple[str, ...]:
+    """What rivals have in common. Mappings may give streams that are alike to other headsets."""
+    subjects = [m.subject for m in settings.streams if m.subject and matches(m, description)]
+    return *description.sender, *subjects[-1:]
 
 
 def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
@@ -15,8 +25,8 @@ def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
     or passed over stays so while the same gaze goes on.
     """
     described = {inlet: inlet.description for inlet in inlets if inlet.description}
-    counts = Counter(description.sender for description in described.values())
-    rivals = {inlet: each for inlet, each in described.items() if counts[each.sender] > 1}
+    counts = Counter(inlet.sender for inlet in described)
+    rivals = {inlet: each for inlet, each in described.items() if counts[inlet.sender] > 1}
     in_use = {inlet: inlet.stream for inlet in described if inlet.stream}
     contested_gaze = {
         rivals[inlet].hostname: stream
@@ -27,6 +37,7 @@ def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
     hosts_with_only_an_old_scene = {
         stream.description.hostname for stream in in_use.values() if stream.role == "scene"
     } - {each.hostname for inlet, each in rivals.items() if each.is_text and not inlet.target}
+    sources = {inlet.sender: stream.description.source_id for inlet, stream in in_use.items()}
     candidates = []
     for inlet, description in described.items():
         if inlet in in_use:
@@ -36,7 +47,10 @@ def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
         elif inlet in rivals and (gaze := contested_gaze.get(description.hostname)):
             inlet.last_gaze, must_wait = gaze, False  # the choice of gaze decides
         else:
-            must_wait = inlet in new or bool(inlet.last_gaze and not inlet.last_gaze.gone)
+            # With another source id it may be no run of this app, and so has to speak first.
+            is_alike = sources.get(inlet.sender) in (None, description.source_id)
+            must_wait = inlet in new or not (is_alike or inlet.heard_at > -math.inf)
+            must_wait |= bool(inlet.last_gaze and not inlet.last_gaze.gone)
         if not must_wait:
             candidates.append(inlet)
     return candidates
@@ -46,12 +60,12 @@ def about_to_be_replaced(inlets: Collection[Inlet], now: float) -> set[Inlet]:
     """The inlets in use whose rivals have only just been found, unless their own gaze goes on."""
     in_use = {inlet: inlet.description for inlet in inlets if inlet.stream and inlet.description}
     waiting = {
-        inlet.description.sender
+        inlet.sender
         for inlet in inlets
         if inlet.description and not (inlet.target or inlet.is_claimed)
         if now < inlet.opened_at + UNCLAIMED_S
     }
-    contested = {inlet: each for inlet, each in in_use.items() if each.sender in waiting}
+    contested = {inlet: each for inlet, each in in_use.items() if inlet.sender in waiting}
     hosts_that_go_on = {
         each.hostname
         for inlet, each in contested.items()

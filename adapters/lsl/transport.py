@@ -11,7 +11,12 @@ import numpy as np
 from gazecue.adapters.devices.assign import HeadsetStreams, assign
 from gazecue.adapters.lsl.discovery import Discovery
 from gazecue.adapters.lsl.inlet import FOUND_TOGETHER_S, Inlet
-from gazecue.adapters.lsl.rivals import about_to_be_replaced, hosts_in_handover, may_be_assigned
+from gazecue.adapters.lsl.rivals import (
+    about_to_be_replaced,
+    hosts_in_handover,
+    may_be_assigned,
+    sender_of,
+)
 from gazecue.adapters.lsl.unread import headset_for, looks_like_input
 from gazecue.engine.events import Fault
 from gazecue.engine.live.headsets import LiveHeadsets
@@ -91,6 +96,10 @@ class LslTransport:
             inlet.pass_on_kept()  # now, since the next look gives up any that has just ended
 
     def _take_up(self, headsets: LiveHeadsets, inlets: Collection[Inlet], now: float) -> None:
+        inlets = [inlet for inlet in inlets if inlet.description]  # others open meanwhile
+        for inlet in inlets:
+            if inlet.description and not inlet.sender:
+                inlet.sender = sender_of(inlet.description, self._settings)
         self._assign(headsets, {each.uid: each for each in may_be_assigned(inlets, now)}, now)
         self._record_the_rest(headsets, inlets if self._records else (), now)
         ending = about_to_be_replaced(inlets, now)
