@@ -223,3 +223,4 @@ class Refused(Message, tag="refused", frozen=True):
     reason: str
     subject: str | None = None  # of a `subject` message: its id, or "" if that is unreadable
     lost_objects: bool = False  # it stands in for objects that the open trial may have had
+    regained_objects: bool = False  # from here on, none is missing

@@ -22,6 +22,10 @@ _LOST_OBJECTS = Refused(
     "a trial is unusable: it began before the app had restated its scene, which then changed",
     lost_objects=True,
 )
+_REGAINED_OBJECTS = Refused(
+    "an object may have been missed until now: it changed before the app had restated its scene",
+    regained_objects=True,
+)
 
 
 class Received(NamedTuple):
@@ -65,7 +69,7 @@ class Backlog:
             return []
         self._drop_taken()
         if self.is_seamless or self._held[0].frame.seq != 1:
-            self._mark_trials_in_doubt()
+            self._mark_doubt()
         known: set[tuple[str, object]] = set()
         meshes: list[bytes] = []
         standing: list[bytes] = []
@@ -94,11 +98,11 @@ class Backlog:
             last, meshes = taken[-1].frame, [text for each in taken for text in _meshes_in(each)]
             self._held[:count] = [Received(Frame(last.time, last.seq), meshes, [])]
 
-    def _mark_trials_in_doubt(self) -> None:
-        """An object's first message may replace a state that earlier trials had and we lack."""
+    def _mark_doubt(self) -> None:
+        """An object's first message may replace a state that earlier frames had and we lack."""
         seen: set[str] = set()
         starts: list[tuple[Frame, int]] = []
-        in_doubt = 0
+        in_doubt, last_in_doubt, has_gaze = 0, None, False
         for frame, _, _ in takewhile(lambda each: not each.frame.restates, self._held):
             for place, text in enumerate(map(bytes, frame.scene)):
                 about = _about(text)
@@ -106,7 +110,10 @@ class Backlog:
                     starts.append((frame, place))
                 elif about.type in ("object", "remove") and str(about.id) not in seen:
                     seen.add(str(about.id))
-                    in_doubt = len(starts)
+                    in_doubt, last_in_doubt = len(starts), frame if has_gaze else None
+            has_gaze |= bool(frame.gaze or frame.head)
+        if last_in_doubt:
+            last_in_doubt.scene.append(msgspec.Raw(encode(_REGAINED_OBJECTS)))
         for frame, place in reversed(starts[:in_doubt]):
             frame.scene.insert(place + 1, msgspec.Raw(encode(_LOST_OBJECTS)))
 

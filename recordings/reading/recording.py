@@ -29,6 +29,7 @@ class Borrowed(NamedTuple):
     start: float
     until: float
     eye_delay_s: float  # by which its samples lie before their stamps
+    is_whole: bool
 
 
 @dataclass
@@ -43,8 +44,8 @@ class RecordedHeadset:
     end: float | None = None  # and when it ended
     stored: dict[str, list[StoredRows]] = field(default_factory=dict)  # "gaze" and "head"
     shown_cues: ShownCues = field(default_factory=ShownCues)
-    gaze_offsets_s: list[float] = field(default_factory=list)  # from its sender's clock, in turn
-    borrowed: Borrowed | None = None  # what it ends with, if the engine restarted in a trial
+    offsets_s: list[float] = field(default_factory=list)  # from its senders' clocks, in turn
+    borrowed: list[Borrowed] = field(default_factory=list)  # from after the engine's restarts
 
     def store(self, role: str, parts: list[StoredRows]) -> None:
         """Take the rows of "gaze" or "head" from these parts."""

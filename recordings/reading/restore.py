@@ -59,12 +59,12 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
     parts, unread = _parts(xdf, notes, settings, is_first_version)
     left = {note.track: note.time for note in notes if isinstance(note, journal.SessionEnded)}
     inserted: dict[int, list[Stamped]] = defaultdict(list)
-    gaze_offsets_s: dict[int, list[float]] = defaultdict(list)
+    offsets_s: dict[int, list[float]] = defaultdict(list)
     for note in notes:
         if isinstance(note, journal.Inserted):
             inserted[note.track].append(Stamped(note.due, note.message))
-        elif isinstance(note, journal.Timing) and "gaze" in note.roles:
-            gaze_offsets_s[note.track].append(note.offset_s)
+        elif isinstance(note, journal.Timing):
+            offsets_s[note.track].append(note.offset_s)
     headsets, (told, cues) = [], _told(xdf)
     for note in notes:
         if isinstance(note, journal.SessionBegan):
@@ -72,7 +72,7 @@ def restore(path: Path, xdf: XdfFile, user_settings: UserSettings | None) -> Rec
             own, end = parts[note.track], left.get(note.track)
             recorded = RecordedHeadset(start.headset, Batch(), start, end)
             recorded.shown_cues = _shown_in(recorded, inserted[note.track], cues)
-            recorded.gaze_offsets_s = gaze_offsets_s[note.track]
+            recorded.offsets_s = offsets_s[note.track]
             recorded.store("gaze", own["gaze"])
             recorded.store("head", own["head"])
             if is_first_version:

@@ -47,7 +47,7 @@ class Differences:
         self._found: list[tuple[str, str]] = []  # each trial, and how it differs
 
     def hear(self, event: TrialResult) -> None:
-        if not (alike := self._told.get(event.trial)):
+        if not (event.objects and (alike := self._told.get(event.trial))):
             return
         place = bisect_left(alike, event.start, key=_START)
         told = min(
@@ -69,8 +69,9 @@ class Differences:
         if others := [trial for trial, _ in found[MOST_DESCRIBED:]]:
             listed += f"; also {', '.join(others)}"
         return [
-            f"{len(found)} trial(s) differ from what the app was told, because input came late or "
-            f"the settings or gazecue have changed. These results go by the true stamps: {listed}"
+            f"{len(found)} trial(s) differ from what the app was told, because input came late, "
+            "the engine restarted, or the settings or gazecue have changed. These results go by "
+            f"the true stamps: {listed}"
         ]
 
 

@@ -70,6 +70,7 @@ class TableBuilder:
         self._folder, self._name, self._skipped = folder, name, skipped
         self.problems: Counter[str] = Counter()
         self.records: list[SubjectRecord] = []
+        self.unused_decisions = 0  # a reviewer's, on skipped trials
         self._present: dict[str, SubjectRecord] = {}
         self._converts = False
         self._waiting: dict[type, list[Any]] = {kind: [] for kind in TABLE_OF}
@@ -162,6 +163,7 @@ class TableBuilder:
             result = verdict.result
             numbers[result.subject] += 1
             if not self._counts(result):
+                self.unused_decisions += verdict.reviewed
                 continue
             rows = self._span(result, record, "trial", result.trial, numbers[result.subject])
             rows.cells.update(

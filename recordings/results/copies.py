@@ -46,7 +46,7 @@ class Footprint:
     spans: list[Stretch] = field(default_factory=list)  # its trials and periods
     rank: tuple[float, ...] = ()  # of two copies, the higher counts
     began: float | None = None  # by our own journal
-    borrowed: Borrowed | None = None
+    borrowed: list[Borrowed] = field(default_factory=list)
 
 
 @dataclass
@@ -112,11 +112,13 @@ def find_overlaps(recordings: list[list[Footprint]]) -> dict[int, Overlap]:
     places.sort(key=lambda place: place[1].rank, reverse=True)
     found: defaultdict[int, Overlap] = defaultdict(Overlap)
     skipped: defaultdict[int, list[Stretch]] = defaultdict(list)
-    borrowers = {each.borrowed.start: (n, each.borrowed) for n, each in places if each.borrowed}
+    loans = sorted((lent, number) for number, each in places for lent in each.borrowed)
+    borrowers = {lent.start: (number, lent) for lent, number in loans}  # the longest of each
     for index, (number, lender) in enumerate(places):
         if lender.began in borrowers:
             borrower, lent = borrowers[lender.began]
-            skipped[index].append((_extent(lender)[0], lent.until - lent.eye_delay_s))
+            start, end = _extent(lender)
+            skipped[index].append((start, end if lent.is_whole else lent.until - lent.eye_delay_s))
             found[number].others.append(borrower)
             found[number].lent.append(lent)
     for better, worse in _sharing([each for _, each in places]):
@@ -142,7 +144,7 @@ def find_overlaps(recordings: list[list[Footprint]]) -> dict[int, Overlap]:
 
 
 def _borrows(earlier: Footprint, later: Footprint) -> bool:
-    return bool(earlier.borrowed and earlier.borrowed.start == later.began)
+    return any(lent.start == later.began for lent in earlier.borrowed)
 
 
 def _sharing(prints: list[Footprint]) -> Iterator[tuple[int, int]]:

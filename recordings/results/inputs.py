@@ -39,7 +39,9 @@ def find_inputs(
         _tell_of_stray_reviews(folder, say)
     if not files:
         raise InputError("no recording was given")
-    files = distinct(files, say)
+    # A backup tends to lie deeper, away from its review and from the file after a restart.
+    kept = set(distinct(sorted(files, key=lambda file: len(file.absolute().parts)), say))
+    files = [file for file in dict.fromkeys(files) if file in kept]
     return list(map(Input, files, _names(files)))
 
 

@@ -21,7 +21,7 @@ from gazecue.engine.settings import UserSettings
 from gazecue.engine.user_code import describe_exception
 from gazecue.recordings.load import load_recording
 from gazecue.recordings.playback.player import play
-from gazecue.recordings.reading.later_file import restart_periods
+from gazecue.recordings.reading.later_file import resume_after
 from gazecue.recordings.reading.recording import Borrowed, Recording
 from gazecue.recordings.results.builder import TableBuilder
 from gazecue.recordings.results.copies import Footprint, Stretch, footprints, is_within, subjects_of
@@ -99,7 +99,7 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
     if job.skipped and not job.is_reviewed:  # a review's decisions are checked against whole trials
         _empty_skipped_trials(recording, job.skipped)
     for lent in job.lent:
-        restart_periods(recording, lent)
+        resume_after(recording, lent)
     shutil.rmtree(job.parts, ignore_errors=True)  # left by a process that died
     job.parts.mkdir()
     builder = TableBuilder(job.parts, job.source.name, job.skipped, job.samples)
@@ -108,7 +108,7 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
     rows = {"trials": builder.trials(path, recording.settings.looks.rule)}
     rows |= {
         "periods": builder.periods(),
-        "guides": builder.guides(),
+        "guides": [each for each in builder.guides() if not _goes_on_later(each, recording)],
         "quality": builder.sessions(),
     }
     summary.notes = list(recording.notes)  # playing adds to them
@@ -125,6 +125,15 @@ def _analyze(job: Job, group: GroupModel, recorded_models: bool) -> Outcome:
         each.spans = [(span["start"], span["end"]) for span in own if span["start"] <= each.end]
         each.rank = (summary.reviewed > 0, len(each.spans), *each.rank)
     return Outcome(summary, rows, prints)
+
+
+def _goes_on_later(guide: SpanRows, recording: Recording) -> bool:
+    """Whether a guide ended only because the rest of its session is a later file's."""
+    cut = (each for each in recording.headsets if each.borrowed and not each.borrowed[-1].is_whole)
+    return guide.cells["reason"] == "subject_left" and any(
+        (each.headset.subject, each.end) == (guide.cells["subject"], guide.cells["end"])
+        for each in cut
+    )
 
 
 def _may_have_channels(recording: Recording) -> bool:
@@ -163,6 +172,11 @@ def _sum_up(summary: FileSummary, builder: TableBuilder, rows: dict[str, list[Sp
     summary.reviewed = sum(bool(each.cells["reviewed"]) for each in rows["trials"])
     summary.overridden = sum(bool(each.cells["overridden"]) for each in rows["trials"])
     summary.simulated = any(record.cells()["simulated"] for record in builder.records)
+    if builder.unused_decisions:
+        summary.notes.append(
+            f"{builder.unused_decisions} of its review's decisions are on trials that another "
+            "file supplies; review them there"
+        )
     if builder.problems:
         summary.notes.append(
             f"{builder.problems.total()} scene message(s) refused, in whole or part; "

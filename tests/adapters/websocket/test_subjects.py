@@ -124,7 +124,11 @@ async def test_after_a_kill_each_kept_frame_is_recorded_once(tmp_path, first_seq
         await app.send(*(frame | {"seq": seq} for seq, frame in enumerate(kept, first_seq)))
         await (await app.socket.ping())
     assert not [event for event in engine.heard if event.type == "problem"]
-    assert sorted(map(in_file, killed.iterdir())) == [
+    apart = [tmp_path / path.stem / path.name for path in killed.iterdir()]  # or they are joined
+    for path in apart:
+        path.parent.mkdir()
+        (killed / path.name).rename(path)
+    assert sorted(map(in_file, apart)) == [
         ("p01", 50, []),
         ("p01", 100, [("1", None)]),
         ("p02", 150, [("2", "a")]),
