@@ -58,7 +58,7 @@ def resume_after(later: Recording, lent: Borrowed) -> None:
         periods = _open_periods(each for each in scene if each.due <= lent.until)
         scene += [Stamped(lent.until, message) for due, message in periods if due < lent.until]
         recorded.outline.scene = by_due(scene)
-        for part in recorded.stored["gaze"]:
+        for part in recorded.stored.get("gaze", ()):
             if part.dues[0] < lent.until <= part.dues[-1]:
                 part.after_jump[part.dues.searchsorted(lent.until)] = True
 

@@ -32,7 +32,7 @@ async def record(folder, said, cuts, is_killed=False, missing=0, **hello):
         restated = sent[end - 1] | {"restates": "all", "scene": [*standing.values(), CHAPTER]}
         restated |= {"seq": None, "head": None, "gaze": None}
         async with listening(record_dir=folder / "0", no_record=False) as engine:
-            app = await App.connect(engine, keep_s=30, first_seq=first + 1, **hello)
+            app = await App.connect(engine, "rig", keep_s=30, first_seq=first + 1, **hello)
             await app.send(*sent[first:end], restated)
             while (await app.next("ack"))["received"] < end:
                 pass
