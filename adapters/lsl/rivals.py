@@ -57,21 +57,13 @@ def may_be_assigned(inlets: Collection[Inlet], now: float) -> list[Inlet]:
 
 
 def about_to_be_replaced(inlets: Collection[Inlet], now: float) -> set[Inlet]:
-    """The inlets in use whose rivals have only just been found, unless their own gaze goes on."""
-    in_use = {inlet: inlet.description for inlet in inlets if inlet.stream and inlet.description}
+    """The inlets in use whose rivals have only just been found."""
     waiting = {
         inlet.sender
         for inlet in inlets
-        if inlet.description and not (inlet.target or inlet.is_claimed)
-        if now < inlet.opened_at + UNCLAIMED_S
+        if not (inlet.target or inlet.is_claimed) and now < inlet.opened_at + UNCLAIMED_S
     }
-    contested = {inlet: each for inlet, each in in_use.items() if inlet.sender in waiting}
-    hosts_that_go_on = {
-        each.hostname
-        for inlet, each in contested.items()
-        if inlet.stream and inlet.stream.role == "gaze" and inlet.is_sending(now, STOPPED_S)
-    }
-    return {inlet for inlet, each in contested.items() if each.hostname not in hosts_that_go_on}
+    return {inlet for inlet in inlets if inlet.stream and inlet.sender in waiting}
 
 
 def hosts_in_handover(inlets: Collection[Inlet], now: float) -> set[str]:

@@ -63,7 +63,7 @@ class LiveHeadset:
         self._health = LiveHealth(self.streams, self._sequencer, context.now)
         self._check = LiveCheck(self.streams, self._health.note_error)
         self._sender_clocks: dict[str, SenderClock] = {}
-        self._targets_at, self._must_wait = context.now(), False
+        self._targets_at, self._is_cut, self._has_rival = context.now(), False, False
         self._report_at = context.now() + STATUS_S
         self.hint_path = HintPath(headset, context.settings.foveation, self._sinks)
         self._session = HeadsetSession(
@@ -193,10 +193,9 @@ class LiveHeadset:
         self.unread = [stream for stream in self.unread if not stream.gone]
         alive = [stream for stream in self.all_streams if not stream.gone]
         # After a cut each stream resumes by itself, and a trial must not be judged without gaze.
-        # Nor may an app's old run get ahead of the samples that its next run has waiting.
-        self._must_wait = any(
-            (each.is_cut or each.may_be_replaced) and not each.gone
-            for each in self.streams.values()
+        self._is_cut = any(each.is_cut and not each.gone for each in self.streams.values())
+        self._has_rival = any(
+            each.may_be_replaced and not each.gone for each in self.streams.values()
         )
         if alive:
             self.connected_at = self._context.now()
@@ -213,7 +212,8 @@ class LiveHeadset:
         return self._advance(everything, HOLD_S)
 
     def _advance(self, everything: bool, hold_s: float) -> list[Event]:
-        if self._meshes.is_busy or (self._must_wait and not everything):
+        must_wait = self._is_cut or (self._has_rival and not self._old_run_goes_on())
+        if self._meshes.is_busy or (must_wait and not everything):
             return []
         batch = self._sequencer.release(self._context.input_now(), everything, hold_s)
         self._check.gather(batch)
@@ -254,6 +254,11 @@ class LiveHeadset:
         for sink in self._own_sinks:
             sink.close()
         return events
+
+    def _old_run_goes_on(self) -> bool:
+        """With no gaze of its own, it must not get ahead of what the next run has waiting."""
+        gaze = self.streams.get("gaze")
+        return bool(gaze and gaze.may_be_replaced and self._sequencer.gaze)
 
     def _poll_head(self) -> None:
         if (head := self.streams.get("head")) and head.poll:
